@@ -1,0 +1,1 @@
+"""Online learners of vowel categories and context shifts."""

@@ -1,0 +1,1 @@
+"""Cohorts of simulated infants, their run folders and the command line."""

@@ -1,0 +1,1 @@
+"""Vowel tokens, where they come from, and how they travel."""
