@@ -1,0 +1,59 @@
+"""Write tables as UTF-8 CSV that R reads as it is, and in which a spreadsheet finds no formula.
+
+Text that a spreadsheet would evaluate, such as `=1+1` or X-SAMPA `@U`, gains a leading apostrophe.
+A lone `@`, `-`, `+` or `=`, and a signed number, are no formulas and stay as they are.
+"""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from vowelstream.streams.errors import InputError
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]\s*\S")
+_NUMBER = re.compile(r"\s*[+-](\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?\s*")
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """The CSV text of a frame, without its index."""
+    return _guarded(frame).to_csv(index=False, lineterminator="\r\n").encode()
+
+
+def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
+    """Write `csv_bytes(frame)`. A file already at `path` is replaced only once the new one is whole."""
+    path = Path(path)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        try:
+            _guarded(frame).to_csv(partial, index=False, lineterminator="\r\n", encoding="utf-8")
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror or error}. Check the folder and its free space."
+        ) from error
+
+
+def unguard(text: str) -> str:
+    """A cell as it was before it was written here."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
+
+
+def _guard(cell: object) -> object:
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+        return "'" + cell
+    return cell
+
+
+def _guarded(frame: pd.DataFrame) -> pd.DataFrame:
+    safe = frame.set_axis([_guard(name) for name in frame.columns], axis="columns")
+    for position, (_, column) in enumerate(frame.items()):
+        if not pd.api.types.is_numeric_dtype(column):
+            codes, cells = pd.factorize(column)
+            guarded = [_guard(cell) for cell in cells]
+            if guarded != list(cells):
+                safe.isetitem(position, np.array([*guarded, None], dtype=object)[codes])
+    return safe

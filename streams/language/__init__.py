@@ -1,0 +1,1 @@
+"""Synthetic languages: their description, their files, and the tokens drawn from them."""

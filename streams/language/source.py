@@ -1,0 +1,105 @@
+"""A language as a source of tokens."""
+
+import hashlib
+import json
+
+import numpy as np
+
+from vowelstream.streams.arrays import TokenArrays
+from vowelstream.streams.blocks import BLOCK, BlockSample, Seeds, Use
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.language.files import to_toml
+from vowelstream.streams.language.model import Language
+from vowelstream.streams.language.varying import choose, narrow, vary
+from vowelstream.streams.language.voice import Voice
+from vowelstream.streams.options import SourceOptions, flag
+from vowelstream.streams.replay import Pool, Replay
+from vowelstream.streams.source import Sample, SourceInfo, Unit
+from vowelstream.streams.text import listing
+from vowelstream.streams.tokens import Tokens
+
+VARIATIONS = ("shift_size", "overlap", "frequencies", "frequency_ratio", "context_bias")
+_APPLICABLE = (*VARIATIONS, "features", "context", "vowels", "speakers", "shuffle_context", "corpus_size")
+_ALREADY_TRUE = {"gold": "phoneme", "gold_phone": "phone", "normalize": "none"}
+
+
+class LanguageSource:
+    """Endless fresh tokens from a language. `language` is the one in use, with the options applied."""
+
+    def __init__(self, language: Language, options: SourceOptions) -> None:
+        changed = {
+            name: value for name, value in options.changed().items() if _ALREADY_TRUE.get(name) != value
+        }
+        for name in changed:
+            if name not in _APPLICABLE:
+                raise InputError(
+                    f"{flag(name)} is for corpora, and {language.name} is a language. Leave it out."
+                )
+        language = narrow(
+            language, features=options.features, phonemes=options.vowels, speakers=options.speakers
+        )
+        language = vary(language, **{name: getattr(options, name) for name in VARIATIONS})
+        heard = language.heard_contexts()
+        self.language, self.options = language, options
+        self.contexts = heard if options.context is None else choose("context", options.context, heard)
+        self._voices: dict[str | None, Voice] = {}
+
+        shares = {name: share for name, share in language.frequencies().items() if share}
+        identity = [to_toml(language), self.contexts, options.shuffle_context, options.corpus_size]
+        self.info = SourceInfo(
+            name=language.name,
+            synthetic=True,
+            note=language.note,
+            fingerprint=hashlib.sha256(json.dumps(identity).encode()).hexdigest(),
+            units={name: Unit(unit) for name, unit in language.features.items()},
+            corpus_size=options.corpus_size,
+            phonemes=sorted(shares, key=lambda name: -shares[name]),
+            phones={phone: phoneme for phone, phoneme in language.phones().items() if phoneme in shares},
+            steps=[_step(name, value) for name, value in changed.items()],
+        )
+
+    def sample(self, seed: int, infant: int = 0) -> Sample:
+        speaker = self.language.speaker_of(infant)
+        if speaker not in self._voices:
+            self._voices[speaker] = Voice(self.language, speaker, self.contexts)
+        seeds = Seeds(seed, infant)
+        speech = Speech(self._voices[speaker], seeds, self.options.shuffle_context)
+        size = self.options.corpus_size
+        return speech if size is None else Recording(speech, size, seeds)
+
+
+class Speech(BlockSample):
+    """What one infant hears from one voice."""
+
+    def __init__(self, voice: Voice, seeds: Seeds, shuffle_context: bool) -> None:
+        self._voice, self._seeds, self._shuffle_context = voice, seeds, shuffle_context
+
+    def block(self, number: int) -> TokenArrays:
+        return self._say(self._seeds.generator(Use.HEARD, number), BLOCK)
+
+    def test_tokens(self, limit: int) -> Tokens:
+        return self._say(self._seeds.generator(Use.TEST), limit).tokens()
+
+    def _say(self, rng: np.random.Generator, count: int) -> TokenArrays:
+        arrays = self._voice.say(rng, count)
+        if self._shuffle_context:
+            return arrays.with_context(arrays.context.take(rng.permutation(count)))
+        return arrays
+
+
+class Recording(Replay):
+    """The first tokens of some speech, replayed. Test tokens are still fresh."""
+
+    def __init__(self, speech: Speech, size: int, seeds: Seeds) -> None:
+        super().__init__(Pool(speech.arrays(0, size), np.zeros(size, np.intp)), seeds)
+        self._speech = speech
+
+    def test_tokens(self, limit: int) -> Tokens:
+        return self._speech.test_tokens(limit)
+
+
+def _step(name: str, value: object) -> str:
+    if isinstance(value, dict):
+        value = tuple(f"{key} {weight:g}" for key, weight in value.items())
+    shown = listing(value) if isinstance(value, tuple) else "yes" if value is True else value
+    return f"{name.replace('_', ' ')}: {shown}"

@@ -1,0 +1,165 @@
+"""Draw tokens from one speaker of a language.
+
+Rules are laid out as tables by phoneme and level, so a token costs the same however many there are.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from vowelstream.streams.arrays import Column, Columns, Floats, Integers, TokenArrays
+from vowelstream.streams.language.model import Language, Levels, Noise, Number, Tag
+
+_MAX_DEVIATIONS = 50  # keeps a skewed heavy tail finite
+
+
+class Dice:
+    """One loaded die for each row of probabilities, rolled in constant time by the alias method."""
+
+    def __init__(self, probabilities: Floats) -> None:
+        self._sides = probabilities.shape[1]
+        tables = [_alias_table(row) for row in probabilities]
+        self._keep = np.concatenate([keep for keep, _ in tables])
+        self._outcomes = np.concatenate([outcomes for _, outcomes in tables]).ravel()
+
+    def roll(self, rng: np.random.Generator, count: int, dice: Integers | int = 0) -> Integers:
+        spot = rng.random(count) * self._sides
+        side = spot.astype(np.intp)
+        spot -= side
+        side += dice * self._sides
+        rolled: Integers = self._outcomes.take(2 * side + (spot >= self._keep.take(side)))
+        return rolled
+
+
+def _alias_table(probabilities: Floats) -> tuple[Floats, Integers]:
+    """For each side, the chance of keeping it, and the pair of itself and its stand-in."""
+    keep = probabilities * len(probabilities)
+    outcomes = np.repeat(np.arange(len(keep))[:, None], 2, axis=1)
+    light, heavy = np.flatnonzero(keep < 1).tolist(), np.flatnonzero(keep >= 1).tolist()
+    while light and heavy:
+        side = light.pop()
+        outcomes[side, 1] = donor = heavy[-1]
+        keep[donor] -= 1 - keep[side]
+        if keep[donor] < 1:
+            light.append(heavy.pop())
+    return keep, outcomes
+
+
+class Environment:
+    """One context: how it is drawn for each phoneme, and what its rules do.
+
+    `shifts` is (features, cells), with a cell for each phoneme and level. `spread_rule` and
+    `phone_rule` give the last rule, counted from 1, that sets a cell's spread or phone.
+    """
+
+    def __init__(self, language: Language, name: str) -> None:
+        self._name, self._context = name, language.contexts[name]
+        self._preferences = language.preferences(name)
+        levels: list[Any] = [False, True] if isinstance(self._context, Tag) else [True]
+        if isinstance(self._context, Levels):
+            levels = list(self._context.weights)
+            self._dice, self._dtype = Dice(self._preferences), pd.CategoricalDtype(levels)
+        self._levels = levels
+        phonemes = list(language.phonemes)
+        self.shifts = np.zeros((len(language.features), len(phonemes) * len(levels)))
+        self.spread_rule, self.phone_rule = np.zeros((2, self.shifts.shape[1]), np.intp)
+        for number, rule in enumerate(language.rules, start=1):
+            if rule.context == name:
+                triggers = [levels.index(level) for level in rule.levels] or [len(levels) - 1]
+                rows = np.array([phonemes.index(target) for target in language.targets(rule)])
+                cells = np.add.outer(rows * len(levels), triggers).ravel()
+                self.shifts[:, cells] += np.array(rule.shift)[:, None]
+                if rule.matrix() is not None:
+                    self.spread_rule[cells] = number
+                if rule.phone:
+                    self.phone_rule[cells] = number
+        self.has_rules = any(rule.context == name for rule in language.rules)
+
+    def draw(self, rng: np.random.Generator, phoneme: Integers) -> NDArray[Any]:
+        context, count = self._context, len(phoneme)
+        if isinstance(context, Levels):
+            return self._dice.roll(rng, count, phoneme)
+        preference = self._preferences.take(phoneme)
+        if isinstance(context, Tag):
+            return rng.random(count) < preference
+        noise = rng.uniform(-1, 1, count) if context.shape == "uniform" else rng.standard_normal(count)
+        return preference + context.spread * noise
+
+    def apply(self, phoneme: Integers, values: NDArray[Any], means: Floats, rules: Integers) -> None:
+        """Shift `means`, and raise the two rows of `rules` to the spread and phone rules that hold."""
+        if isinstance(self._context, Number):
+            means += self.shifts.take(phoneme, axis=1) * (values - self._context.mean)
+            return
+        cells = phoneme * len(self._levels) + values
+        means += self.shifts.take(cells, axis=1)
+        np.maximum(rules[0], self.spread_rule.take(cells), out=rules[0])
+        np.maximum(rules[1], self.phone_rule.take(cells), out=rules[1])
+
+    def columns(self, values: NDArray[Any]) -> dict[str, Column]:
+        if not isinstance(self._context, Levels):
+            return {self._name: Column(values)}
+        if self._context.as_tags:
+            return {tag: Column(values == self._levels.index(tag)) for tag in self._context.as_tags}
+        return {self._name: Column(values.astype(np.int16), self._dtype)}
+
+
+class Voice:
+    """One speaker, ready to talk. It never changes, so threads may share it."""
+
+    def __init__(self, language: Language, speaker: str | None, heard_contexts: list[str]) -> None:
+        gaussians = language.gaussians(speaker).values()
+        self._noise = language.noise or Noise()
+        self._dice = Dice(np.array([list(language.frequencies(speaker).values())]))
+        self._means = np.array([gaussian.mean for gaussian in gaussians]).T.copy()
+        self._environments = [Environment(language, name) for name in language.contexts]
+
+        # Spreads and phones are listed for the phonemes first, then for the rules.
+        unused = np.eye(len(language.features))
+        spreads = [gaussian.covariance for gaussian in gaussians]
+        spreads += [unused if (own := rule.matrix()) is None else own for rule in language.rules]
+        self._factors = np.linalg.cholesky(np.array(spreads)).transpose(1, 2, 0).copy()
+        self._terms = np.argwhere(self._factors.any(axis=2)).tolist()
+        phones = pd.Index(list(language.phones()))
+        named = [phoneme.phone or name for name, phoneme in language.phonemes.items()]
+        named += [rule.phone or "" for rule in language.rules]
+        self._phones = phones.get_indexer(pd.Index(named)).astype(np.int16)
+
+        self._key_types = pd.CategoricalDtype(list(language.phonemes)), pd.CategoricalDtype(phones)
+        self._key_names = pd.Index(["phoneme", "phone"])
+        self._feature_names = pd.Index(list(language.features))
+        self._heard, self._context_names = heard_contexts, pd.Index(heard_contexts, dtype=str)
+
+    def say(self, rng: np.random.Generator, count: int) -> TokenArrays:
+        phoneme = self._dice.roll(rng, count)
+        features = self._means.take(phoneme, axis=1)
+        rules = np.zeros((2, count), np.intp)
+        columns: dict[str, Column] = {}
+        for environment in self._environments:
+            values = environment.draw(rng, phoneme)
+            columns |= environment.columns(values)
+            if environment.has_rules:
+                environment.apply(phoneme, values, features, rules)
+        spread, phone = phoneme + (rules > 0) * (rules + (self._means.shape[1] - 1) - phoneme)
+        deviations = self._deviations(rng, count)
+        for row, column in self._terms:
+            features[row] += self._factors[row, column].take(spread) * deviations[column]
+        self._mistrack(rng, features)
+        keys = map(Column, (phoneme.astype(np.int16), self._phones.take(phone)), self._key_types)
+        context = Columns(self._context_names, tuple(columns[name] for name in self._heard))
+        return TokenArrays(self._feature_names, features, context, Columns(self._key_names, tuple(keys)))
+
+    def _deviations(self, rng: np.random.Generator, count: int) -> Floats:
+        deviations = rng.standard_normal((len(self._means), count))
+        if freedom := self._noise.degrees_of_freedom:
+            deviations *= np.sqrt((freedom - 2) / rng.chisquare(freedom, count))
+        if skew := self._noise.skew:
+            deviations = np.expm1(skew * deviations.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)) / skew
+        return deviations
+
+    def _mistrack(self, rng: np.random.Generator, features: Floats) -> None:
+        noise = self._noise
+        if noise.error_share:
+            wrong = np.flatnonzero(rng.random(features.shape[1]) < noise.error_share)
+            features[:, wrong] = rng.uniform(noise.error_low, noise.error_high, (len(wrong), len(features))).T

@@ -1,0 +1,13 @@
+"""How much input is accepted. The first four figures are also the learners' limits."""
+
+MAX_FEATURES = 16
+MAX_CONTEXTS = 32
+MAX_LEVELS = 1024  # all context columns together; a tag or a number counts as one
+MAX_MAGNITUDE = 1e100
+
+MAX_LABELS = 1024  # phonemes, or phones, in an answer key
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 4096
+MAX_BYTES = 2_000_000_000  # a file, or a folder's tables together
+MAX_LANGUAGE_BYTES = 20_000_000
+MAX_CORPUS_SIZE = 100_000  # each infant holds its own draw in memory

@@ -1,0 +1,136 @@
+"""Replay a finite set of tokens without end, in a fresh order on each pass."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from vowelstream.streams.arrays import Integers, TokenArrays
+from vowelstream.streams.blocks import BLOCK, BlockSample, Seeds, Use
+from vowelstream.streams.running import Heard
+from vowelstream.streams.shuffling import shuffled, subkeys
+from vowelstream.streams.tokens import Tokens
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Tokens to replay, shared by every infant.
+
+    Attributes:
+        speakers: each token's speaker, numbered from 0.
+        order: "shuffled", "speaker", or "time" for the order of `timeline`.
+        timeline: the tokens' places, earliest first. None if they are in that order.
+        running: whether to z-score each token, as it is heard, within its speaker.
+    """
+
+    arrays: TokenArrays
+    speakers: Integers
+    order: str = "shuffled"
+    timeline: Integers | None = None
+    running: bool = False
+    shuffle_context: bool = False
+
+    def __len__(self) -> int:
+        return len(self.arrays)
+
+    def subset(self, size: int, seeds: Seeds) -> "Pool":
+        rows = np.sort(shuffled(np.arange(size), len(self), seeds.key(Use.SUBSET)))
+        if self.timeline is not None:
+            rows = self.timeline[rows]
+        return replace(self, arrays=self.arrays.take(rows), speakers=self.speakers[rows], timeline=None)
+
+    def settled(self, rows: Integers) -> TokenArrays:
+        """These tokens as they sound once the whole pool has been heard."""
+        arrays = self.arrays.take(rows)
+        if self.running:
+            return replace(arrays, features=self.all_heard.score(arrays.features, self.speakers[rows]))
+        return arrays
+
+    @cached_property
+    def all_heard(self) -> Heard:
+        features = self.arrays.features
+        return Heard.nothing(features[:, 0], len(self.speaker_sizes)).after(features, self.speakers)
+
+    @cached_property
+    def speaker_sizes(self) -> Integers:
+        return np.bincount(self.speakers)
+
+    @cached_property
+    def by_speaker(self) -> Integers:
+        return np.argsort(self.speakers, kind="stable")
+
+
+class Replay(BlockSample):
+    """One infant's passes over a pool."""
+
+    def __init__(self, pool: Pool, seeds: Seeds) -> None:
+        self._pool, self._seeds = pool, seeds
+        self._order_key = seeds.key(Use.ORDER)
+        self._context_key = seeds.key(Use.CONTEXT)
+        self._heard: tuple[int, Heard] | None = None
+
+    def test_tokens(self, limit: int) -> Tokens:
+        size = len(self._pool)
+        rows = np.arange(min(size, limit))
+        if limit < size:
+            rows = np.sort(shuffled(rows, size, self._seeds.key(Use.TEST)))
+        return self._arrays(rows).tokens()
+
+    def block(self, number: int) -> TokenArrays:
+        pool = self._pool
+        rows = self._rows(number)
+        arrays = self._arrays(rows)
+        new = rows[: max(len(pool) - number * BLOCK, 0)]
+        if pool.running and len(new):
+            features = pool.arrays.features[:, new]
+            arrays.features[:, : len(new)] = self._heard_before(number).score_in_turn(
+                features, pool.speakers[new]
+            )
+        return arrays
+
+    def _arrays(self, rows: Integers) -> TokenArrays:
+        pool = self._pool
+        arrays = pool.settled(rows)
+        if pool.shuffle_context:
+            return arrays.with_context(pool.arrays.context.take(shuffled(rows, len(pool), self._context_key)))
+        return arrays
+
+    def _rows(self, number: int) -> Integers:
+        pool = self._pool
+        positions = np.arange(number * BLOCK, (number + 1) * BLOCK)
+        passes = positions // len(pool)
+        places = positions - passes * len(pool)
+        if pool.order == "time":
+            return places if pool.timeline is None else pool.timeline[places]
+        if pool.order == "speaker":
+            return self._rows_by_speaker(passes, places)
+        return shuffled(places, len(pool), subkeys(self._order_key, passes))
+
+    def _rows_by_speaker(self, passes: Integers, places: Integers) -> Integers:
+        """Speakers take turns in a random order, and each says all their tokens in a random order."""
+        pool, sizes = self._pool, self._pool.speaker_sizes
+        numbers = range(passes[0], passes[-1] + 1)
+        turns = np.concatenate(
+            [self._seeds.generator(Use.SPEAKERS, n).permutation(len(sizes)) for n in numbers]
+        )
+        ends = sizes[turns].cumsum()
+        places = places + (passes - passes[0]) * len(pool)
+        turn = np.searchsorted(ends, places, side="right")
+        speaker = turns[turn]
+        keys = subkeys(self._order_key, passes * len(sizes) + speaker)
+        within = shuffled(places - ends[turn] + sizes[speaker], sizes[speaker], keys)
+        rows: Integers = pool.by_speaker[(sizes.cumsum() - sizes)[speaker] + within]
+        return rows
+
+    def _heard_before(self, number: int) -> Heard:
+        """What is known of each voice before a block of the first pass."""
+        pool = self._pool
+        if self._heard is None or self._heard[0] > number:
+            first = pool.arrays.features[:, self._rows(0)[0]]
+            self._heard = (0, Heard.nothing(first, len(pool.speaker_sizes)))
+        done, heard = self._heard
+        for earlier in range(done, number):
+            rows = self._rows(earlier)
+            heard = heard.after(pool.arrays.features[:, rows], pool.speakers[rows])
+        self._heard = (number, heard)
+        return heard
