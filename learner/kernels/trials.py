@@ -1,0 +1,169 @@
+"""Trials: rival accounts of a few categories, which learn in their shadow and are scored by prediction.
+
+A trial replaces its parents with its children and keeps the rest of the live model. Before it learns
+from a token it adds its log-likelihood ratio against the live model to its evidence, less its costs.
+"""
+
+import math
+
+from vowelstream.learner.kernels.hearing import NEGLIGIBLE
+from vowelstream.learner.kernels.jit import inlined, kernel
+from vowelstream.learner.kernels.linalg import blend, copy, scale
+from vowelstream.learner.kernels.parts import (
+    absorb,
+    distinct_tokens,
+    evaluate,
+    forget,
+    memory,
+    part_of,
+    separation,
+    set_height,
+    solve,
+    weight_of,
+)
+from vowelstream.learner.kernels.state import BIRTH, SKEW_SPLIT, State
+
+LEAST_COVER = 0.02  # a trial skips a token of which its parents take less
+MOST_RATIO = 50.0  # no single token counts for more than this
+LEAST_TOKENS = 8.0  # behind a new category
+
+
+@inlined
+def hear_trial(s: State, t: int, density: float) -> None:
+    """Score one trial on the token in hand, whose live density is `density`, and then let it learn."""
+    trial = s.trials[t]
+    cover = prior = squares = 0.0
+    for n in range(trial["n_parents"]):
+        seat = s.seats[trial["parents"][n]]
+        cover += seat["share"]
+        prior += seat["prior"]
+        squares += seat["share"] * seat["share"]
+    if trial["kind"] == BIRTH:
+        cover = prior = s.parts[trial["first"]]["weight"]
+    elif cover < LEAST_COVER:
+        return
+    first, stop = trial["first"], trial["first"] + trial["n_children"]
+    leans = joint = 0.0
+    for p in range(first, stop):
+        part = s.parts[p]
+        lean = part["weight"]
+        if trial["n_parents"] > 1:
+            lean *= s.seats[part["heir"]]["prior"] / weight_of(s, part["heir"])
+        part["density"] = lean * evaluate(s, p)
+        leans += lean
+        joint += part["density"]
+    factor = prior / (leans * density + 1e-300)
+    ratio = max(1.0 - cover, 0.0) + joint * factor + 1e-12
+    trial["ratio"] *= min(ratio, MOST_RATIO)
+    taken = child_squares = 0.0
+    for p in range(first, stop):
+        share = s.parts[p]["density"] * factor / ratio
+        taken += share
+        child_squares += share * share
+        if share > NEGLIGIBLE:
+            absorb(s, p, share)
+            trial["stale"] |= s.parts[p]["fresh"] >= s.parts[p]["due"]
+    trial["covered"] += taken if trial["kind"] == BIRTH else cover
+    trial["overlap"] += taken * taken - child_squares - (cover * cover - squares) * (trial["kind"] != BIRTH)
+
+
+@inlined
+def hear_drops(s: State) -> None:
+    """Score, for each category, the live model without it."""
+    for n in range(1, s.clock[0]["n_live"]):
+        seat = s.seats[s.live[n]]
+        seat["drop_ratio"] *= min((1.0 + 1e-12 - seat["share"]) / (1.0 + 1e-9 - seat["prior"]), MOST_RATIO)
+
+
+@kernel
+def parents_weight(s: State, t: int) -> float:
+    trial = s.trials[t]
+    total = 1.0 if trial["kind"] == BIRTH else 0.0
+    for n in range(trial["n_parents"]):
+        total += weight_of(s, trial["parents"][n])
+    return total
+
+
+@kernel
+def refresh_trial(s: State, t: int) -> None:
+    """The M-step of a trial's children."""
+    trial, tuning = s.trials[t], s.tuning[0]
+    first, stop = trial["first"], trial["first"] + trial["n_children"]
+    trial["stale"] = False
+    mass = age = 0.0
+    for p in range(first, stop):
+        forget(s, p)
+        mass += s.parts[p]["mass"]
+        age += s.parts[p]["age"]
+    if trial["kind"] == BIRTH:
+        heard = s.clock[0]["tokens"] - trial["started"] + 0.1 * s.clock[0]["changed"] + 20.0
+        s.parts[first]["weight"] = min(
+            mass / min(heard, s.clock[0]["tokens"] - trial["started"] + 200.0), 0.9
+        )
+    else:
+        kept = min(1.0, memory(s, age, 1.0) / mass)
+        for p in range(first, stop):
+            s.parts[p]["weight"] = s.parts[p]["mass"] / mass
+            s.parts[p]["mass"] *= kept
+    target, pull = s.matrices[0], tuning["pooling"]
+    copy(target, s.pooled)
+    if trial["kind"] <= SKEW_SPLIT:
+        scale(target, 0.0)
+        for p in range(first, stop):
+            blend(target, 1.0, s.cov[p], s.parts[p]["weight"])
+        pull = tuning["sibling_pooling"]
+    elif trial["kind"] == BIRTH:
+        pull = tuning["sibling_pooling"]
+    weight = parents_weight(s, t)
+    for p in range(first, stop):
+        solve(s, p, distinct_tokens(s, p, weight * s.parts[p]["weight"]), target, pull)
+
+
+@kernel
+def set_category_cost(s: State) -> None:
+    """What one more category costs on each token. A replayed token is no new evidence."""
+    clock, tuning, d = s.clock[0], s.tuning[0], s.world.shape[1]
+    tokens = max(min(float(clock["tokens"]), clock["distinct"], tuning["horizon"]), 2.0)
+    parameters = 1 + d + d * (d + 1) / 2
+    clock["category_cost"] = tuning["bic_share"] * parameters / 2 * math.log(tokens) / tokens
+
+
+@kernel
+def weigh_trial(s: State, t: int, tokens: int) -> None:
+    """Add the last `tokens` tokens to a trial's evidence, which never falls below zero."""
+    trial, tuning, clock = s.trials[t], s.tuning[0], s.clock[0]
+    tail = max(clock["tail"], 0.0)
+    toll = (tuning["toll"] + tuning["tail_toll"] * tail) * trial["covered"]
+    cost = (trial["n_children"] - trial["n_parents"]) * (clock["category_cost"] * tokens + toll)
+    cost += (tuning["overlap_toll"] + tuning["tail_overlap_toll"] * tail) * trial["overlap"]
+    trial["evidence"] = max(0.0, trial["evidence"] + math.log(trial["ratio"] + 1e-300) - cost)
+    trial["patience"] -= tokens * 0.1 if trial["kind"] == BIRTH else max(trial["covered"], 0.01 * tokens)
+    trial["ratio"], trial["covered"], trial["overlap"] = 1.0, 0.0, 0.0
+    for p in range(trial["first"], trial["first"] + trial["n_children"]):
+        set_height(s, p)
+
+
+@kernel
+def weigh_drop(s: State, k: int, tokens: int) -> None:
+    seat = s.seats[k]
+    gain = math.log(seat["drop_ratio"] + 1e-300) + s.clock[0]["category_cost"] * tokens
+    seat["drop_evidence"], seat["drop_ratio"] = max(0.0, seat["drop_evidence"] + gain), 1.0
+
+
+@kernel
+def children_are_categories(s: State, t: int) -> bool:
+    """Whether the children of a trial that adds a category are far enough apart, and heard often enough."""
+    trial, least = s.trials[t], s.tuning[0]["separation"]
+    first, stop = trial["first"], trial["first"] + trial["n_children"]
+    weight = parents_weight(s, t)
+    for p in range(first, stop):
+        if min(s.parts[p]["age"], weight * s.parts[p]["weight"] * s.clock[0]["distinct"]) < LEAST_TOKENS:
+            return False
+        for q in range(first, p):
+            if separation(s, p, q) < least:
+                return False
+    if trial["kind"] == BIRTH:
+        for n in range(1, s.clock[0]["n_live"]):
+            if separation(s, first, part_of(s.live[n])) < least:
+                return False
+    return True
