@@ -1,0 +1,158 @@
+"""Decides which messages from outside clients are tokens that a learner can take."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from vowelstream.streams.mqtt.wire import WireError
+from vowelstream.streams.tokens import Tokens
+
+MAX_TOKEN_BYTES = 8192
+MAX_LABEL = 100
+MAX_COLUMN_LEVELS = 256  # so that a flood in one column leaves room for the others
+KEYS = {"phoneme": 64, "phone": 256}  # the most labels of each
+KINDS: dict[type, str] = {bool: "tag", str: "level", float: "number"}
+
+
+class Token(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    features: dict[str, float]
+    context: dict[str, bool | str | float | None] | None = None
+    phoneme: str | None = None
+    phone: str | None = None
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the learners can hold."""
+
+    features: int
+    contexts: int
+    levels: int
+    magnitude: float
+
+
+_decoder = msgspec.json.Decoder(Token)
+
+
+def parse(payload: bytes) -> Token:
+    """One JSON token, with its labels composed and unknown contexts left out, or WireError."""
+    if len(payload) > MAX_TOKEN_BYTES:
+        raise WireError(f"it is over {MAX_TOKEN_BYTES:,} bytes")
+    try:
+        token = _decoder.decode(payload)
+    except msgspec.ValidationError as error:
+        raise WireError(f"it is not a token: {error}") from None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise WireError("it is not valid JSON in UTF-8 (NaN and Infinity are not JSON)") from None
+    context: dict[str, bool | str | float | None] = {
+        _label(name): _label(value) if isinstance(value, str) else value
+        for name, value in (token.context or {}).items()
+        if value not in (None, "")
+    }
+    return Token(
+        {_label(name): value for name, value in token.features.items()},
+        context or None,
+        _label(token.phoneme) if token.phoneme else None,
+        _label(token.phone) if token.phone else None,
+    )
+
+
+def _label(text: str) -> str:
+    if not 0 < len(text) <= MAX_LABEL or any(unicodedata.category(c) == "Cc" for c in text):
+        raise WireError(f"a label is empty, over {MAX_LABEL} characters, or holds a control character")
+    return unicodedata.normalize("NFC", text)
+
+
+class Gate:
+    """Remembers the shape of the tokens so far, and refuses any that would break it.
+
+    Args:
+        features: the ones to learn from. By default the first token's, which all others must match.
+    """
+
+    def __init__(self, limits: Limits, features: Sequence[str] = ()) -> None:
+        self.features = list(features)
+        self._chosen = bool(features)
+        self._limits = limits
+        self._kinds: dict[str, str] = {}
+        self._levels: dict[str, set[str | None]] = {}
+        self._keys: dict[str, set[str]] = {key: set() for key in KEYS}
+
+    def admit(self, token: Token) -> None:
+        """Note a token, or raise WireError and change nothing."""
+        context = token.context or {}
+        keys = {key: label for key in KEYS if (label := getattr(token, key))}
+        self._check_features(token.features)
+        self._check_context(context)
+        for key, label in keys.items():
+            if label not in self._keys[key] and len(self._keys[key]) >= KEYS[key]:
+                raise WireError(f"there are too many {key} labels (the limit is {KEYS[key]})")
+        self.features = self.features or list(token.features)
+        for name, value in context.items():
+            self._kinds[name] = KINDS[type(value)]
+            self._levels.setdefault(name, set()).add(_level(value))
+        for key, label in keys.items():
+            self._keys[key].add(label)
+
+    def frames(self, tokens: Sequence[Token]) -> Tokens:
+        """Admitted tokens as frames. A context or key that none of them has gets no column."""
+        index = pd.RangeIndex(len(tokens))
+        features = {name: [token.features[name] for token in tokens] for name in self.features}
+        contexts = [token.context or {} for token in tokens]
+        dtypes = {"tag": "boolean", "level": "category", "number": "float64"}
+
+        def frame(columns: dict[str, tuple[list[Any], str]]) -> pd.DataFrame:
+            known = {
+                name: pd.Series(values, dtype=dtypes[kind])
+                for name, (values, kind) in columns.items()
+                if any(value is not None for value in values)
+            }
+            return pd.DataFrame(known, index)
+
+        return Tokens(
+            pd.DataFrame(features, index, dtype="float64"),
+            frame(
+                {name: ([c.get(name) for c in contexts], kind) for name, kind in dict(self._kinds).items()}
+            ),
+            frame({key: ([getattr(token, key) for token in tokens], "level") for key in KEYS}),
+        )
+
+    def _check_features(self, features: dict[str, float]) -> None:
+        if missing := [name for name in self.features if name not in features]:
+            raise WireError(f"it lacks the feature {missing[0]}")
+        if self.features and not self._chosen and len(features) > len(self.features):
+            raise WireError(f"it has features beyond the first token's {', '.join(self.features)}")
+        if not 0 < len(self.features or features) <= self._limits.features:
+            raise WireError(f"a token needs 1 to {self._limits.features} features")
+        for name in self.features or features:
+            self._check_number(features[name])
+
+    def _check_context(self, context: dict[str, bool | str | float | None]) -> None:
+        if len(self._kinds.keys() | context.keys()) > self._limits.contexts:
+            raise WireError(f"there are too many contexts (the limit is {self._limits.contexts})")
+        new = 0
+        for name, value in context.items():
+            kind, levels = KINDS[type(value)], self._levels.get(name, set())
+            if self._kinds.get(name, kind) != kind:
+                raise WireError(f"context {name} was a {self._kinds[name]} and is now a {kind}")
+            if isinstance(value, float):
+                self._check_number(value)
+            if _level(value) not in levels:
+                new += 1
+                if len(levels) >= MAX_COLUMN_LEVELS:
+                    raise WireError(f"context {name} has too many levels (the limit is {MAX_COLUMN_LEVELS})")
+        if new and new + sum(map(len, self._levels.values())) > self._limits.levels:
+            raise WireError(f"there are too many context levels (the limit is {self._limits.levels:,})")
+
+    def _check_number(self, value: float) -> None:
+        if not abs(value) < self._limits.magnitude:
+            raise WireError(f"a number is not below {self._limits.magnitude:g} in size")
+
+
+def _level(value: object) -> str | None:
+    """A tag or a number counts as a single level, whatever its value."""
+    return value if isinstance(value, str) else None

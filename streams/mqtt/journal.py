@@ -1,0 +1,117 @@
+"""Tokens from outside clients, written down as they come and read back as the learners are ready.
+
+The file is the queue, so memory stays flat however far behind the learners are.
+"""
+
+import hashlib
+import itertools
+import os
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.mqtt.gate import Gate, Token, parse
+from vowelstream.streams.mqtt.link import Message, Peer
+from vowelstream.streams.mqtt.skipped import Skipped
+from vowelstream.streams.mqtt.topics import Topics
+from vowelstream.streams.mqtt.wire import WireError
+
+
+class Journal(Peer):
+    """One JSON token a line. The link's thread appends, and a learning thread calls `take`.
+
+    Args:
+        position: how many tokens have been learned already.
+        keep: how many of those to hold in `earlier`.
+        objection: why no token is wanted now, or None.
+
+    Attributes:
+        count: tokens in the file.
+        digest: a hash of the lines that have been taken.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        topics: Topics,
+        gate: Gate,
+        skipped: Skipped,
+        *,
+        position: int,
+        keep: int,
+        objection: Callable[[], str | None],
+    ) -> None:
+        self.subscriptions = (topics.tokens,)
+        self.count = 0
+        self.digest = hashlib.sha256()
+        self.earlier: deque[Token] = deque(maxlen=keep)
+        self._path, self._gate, self._skipped, self._objection = path, gate, skipped, objection
+        self._taken, self._offset = position, 0
+        if path.exists():
+            self._recover()
+
+    def receive(self, message: Message, now: float) -> None:
+        try:
+            if message.retain:
+                raise WireError("it is retained, so it would be heard again at every reconnection")
+            token = parse(message.payload)
+            if objection := self._objection():
+                raise WireError(objection)
+            self._gate.admit(token)
+        except WireError as error:
+            self._skipped.add(str(error))
+            return
+        try:
+            with self._path.open("ab") as file:
+                file.write(msgspec.json.encode(token) + b"\n")
+        except OSError as error:
+            raise self._unwritable(error) from None
+        self.count += 1
+
+    def take(self, limit: int) -> list[Token]:
+        """Up to `limit` more tokens, which are safe on disk before any learner hears them."""
+        count = min(limit, self.count - self._taken)
+        if count <= 0:
+            return []
+        try:
+            with self._path.open("r+b") as file:
+                os.fsync(file.fileno())
+                file.seek(self._offset)
+                lines = list(itertools.islice(file, count))
+        except OSError as error:
+            raise self._unwritable(error) from None
+        self._taken += count
+        self._offset += sum(map(len, lines))
+        self.digest.update(b"".join(lines))
+        return [msgspec.json.decode(line, type=Token) for line in lines]
+
+    def _recover(self) -> None:
+        """Replay the file through the gate, and drop a last line that a crash cut short."""
+        size = 0
+        with self._path.open("r+b") as file:
+            for line in file:
+                if not line.endswith(b"\n"):
+                    file.truncate(size)
+                    break
+                try:
+                    token = msgspec.json.decode(line, type=Token)
+                    self._gate.admit(token)
+                except (WireError, msgspec.DecodeError, UnicodeDecodeError) as error:
+                    raise InputError(
+                        f"Line {self.count + 1:,} of {self._path} is unusable: {error}. Restore it."
+                    ) from None
+                size += len(line)
+                self.count += 1
+                if self.count <= self._taken:
+                    self.earlier.append(token)
+                    self.digest.update(line)
+                    self._offset = size
+
+    def _unwritable(self, error: OSError) -> InputError:
+        return InputError(
+            f"Cannot write {self._path}: {error.strerror}. Free some space and start again with the same "
+            "--out; the tokens journalled so far are safe."
+        )

@@ -1,0 +1,215 @@
+"""The sending side of a numbered stream.
+
+A sample gives any range of tokens on demand, so the publisher keeps no backlog and nothing on disk:
+only a cursor for each listener, which that listener's requests move.
+"""
+
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.mqtt import wire
+from vowelstream.streams.mqtt.address import Address
+from vowelstream.streams.mqtt.link import Link, Message, Peer, Report
+from vowelstream.streams.mqtt.packing import pack
+from vowelstream.streams.mqtt.skipped import Skipped
+from vowelstream.streams.mqtt.topics import Topics, new_id
+from vowelstream.streams.source import Source
+from vowelstream.streams.tokens import Tokens
+
+BATCH_BYTES = 256_000
+CLAIM_SECONDS, CLAIM_EVERY = 0.75, 0.25
+SILENCE = 5.0  # a listener that asks for nothing for this long is taken to be gone
+MAX_LISTENERS = 1000
+STATUS_EVERY = 10.0
+
+
+@dataclass
+class _Cursor:
+    request: wire.Request
+    heard: float
+    next: int
+    released: float  # how far the pace allows this listener to have got
+    released_at: float
+
+
+class Publisher(Peer):
+    """Serves `tokens` tokens of `source` to any listener that asks, at `rate` a second at most."""
+
+    def __init__(
+        self,
+        topics: Topics,
+        source: Source,
+        *,
+        seed: int,
+        tokens: int,
+        test_tokens: int,
+        rate: float | None = None,
+        report: Report = lambda _: None,
+    ) -> None:
+        self.subscriptions = (topics.requests, topics.claims, topics.ledger)
+        self.terms = wire.Terms(source.info.fingerprint, seed, tokens)
+        self.finished: set[str] = set()
+        self.leaving = False
+        self._topics, self._rate, self._report = topics, rate, report
+        self._sample = source.sample(seed)
+        self._test = self._sample.test_tokens(test_tokens)
+        self._offer = wire.encode(wire.Offer(self.terms, source.info, len(self._test)))
+        width = sum(frame.shape[1] for frame in (self._test.features, self._test.context, self._test.keys))
+        self._batch_size = BATCH_BYTES // (8 * width)
+        self._claim = wire.Claim(True, time.time(), new_id())
+        self._serve_from = self._next_claim = float("inf")
+        self._cursors: dict[str, _Cursor] = {}
+        self._replies: dict[str, Message] = {}
+        self._has_served = False
+        self._skipped = Skipped(report)
+
+    def positions(self, now: float) -> dict[str, int]:
+        """The saved position of each run that is still taking tokens."""
+        return {
+            cursor.request.run: cursor.request.saved
+            for cursor in list(self._cursors.values())
+            if now - cursor.heard < SILENCE and cursor.request.run not in self.finished
+        }
+
+    @property
+    def serving(self) -> bool:
+        return not self._claim.newcomer
+
+    def connected(self, now: float) -> None:
+        self._next_claim, self._serve_from = now, now + CLAIM_SECONDS
+        if self.finished:
+            self._write_ledger()
+
+    def receive(self, message: Message, now: float) -> None:
+        try:
+            if message.topic == self._topics.requests:
+                self._take_request(wire.decode(message.payload, wire.Request), now)
+            elif message.topic == self._topics.claims:
+                self._take_claim(wire.decode(message.payload, wire.Claim))
+            elif message.payload:
+                ledger: wire.Ledger = wire.decode(message.payload, wire.Ledger)
+                if ledger.terms == self.terms:
+                    self.finished.update(ledger.runs)
+        except wire.WireError as error:
+            self._skipped.add(str(error))
+
+    def outgoing(self, now: float) -> Iterator[Message]:
+        if self._next_claim <= min(now, self._serve_from):
+            self._next_claim = now + CLAIM_EVERY
+            yield Message(self._topics.claims, wire.encode(self._claim))
+        elif now >= self._serve_from:
+            self._claim.newcomer = False
+        if not self.serving:
+            return
+        if self.leaving:
+            self._reply(self._topics.ledger, b"", retain=True)
+        while self._replies:
+            yield self._replies.pop(next(iter(self._replies)))
+        for listener, cursor in list(self._cursors.items()):
+            if now - cursor.heard > SILENCE:
+                del self._cursors[listener]
+            elif not self.leaving:
+                yield from self._deliveries(cursor, now)
+
+    def _take_claim(self, rival: wire.Claim) -> None:
+        if rival.publisher == self._claim.publisher:
+            return
+        if rival < self._claim:
+            raise InputError(
+                f"Stream {self._topics.stream} already has a publisher. Stop it, or choose another --stream."
+            )
+        self._reply(self._topics.claims, wire.encode(self._claim))
+
+    def _take_request(self, request: wire.Request, now: float) -> None:
+        topic = self._topics.deliveries(request.listener)
+        if request.terms is None:
+            self._reply(topic, self._offer)
+        elif request.terms != self.terms:
+            self._reply(topic, self._offer)
+            if not self._has_served and request.saved < request.terms.tokens:
+                raise InputError(
+                    f"A listener is part-way through stream {self._topics.stream}, and this publisher has "
+                    f"{request.terms.difference(self.terms)}. Publish as before, or choose another --stream."
+                )
+        elif request.saved >= self.terms.tokens:
+            self.finished.add(request.run)
+            self._write_ledger()
+            self._reply(topic, wire.encode(wire.Receipt(self.terms)))
+        else:
+            self._has_served = True
+            self._move_cursor(request, now)
+
+    def _move_cursor(self, request: wire.Request, now: float) -> None:
+        start = max(request.received, -len(self._test))
+        if cursor := self._cursors.get(request.listener):
+            cursor.next = start if request.attempt > cursor.request.attempt else max(cursor.next, start)
+            cursor.request, cursor.heard = request, now
+        elif len(self._cursors) < MAX_LISTENERS:
+            self._cursors[request.listener] = _Cursor(request, now, start, max(start, request.saved), now)
+
+    def _deliveries(self, cursor: _Cursor, now: float) -> Iterator[Message]:
+        limit = min(cursor.request.limit, self.terms.tokens)
+        if self._rate is not None and limit > 0:
+            earned = self._rate * (now - cursor.released_at)
+            cursor.released = min(max(cursor.released, cursor.next) + earned, limit)
+            limit = int(cursor.released)
+        cursor.released_at = now
+        while (start := cursor.next) < limit:
+            cursor.next = min(start + self._batch_size, limit if start >= 0 else min(limit, 0))
+            delivery = wire.Delivery(self.terms, start, pack(self._tokens(start, cursor.next)))
+            yield Message(self._topics.deliveries(cursor.request.listener), wire.encode(delivery))
+
+    def _tokens(self, start: int, stop: int) -> Tokens:
+        if start >= 0:
+            return self._sample.tokens(start, stop)
+        test, rows = self._test, slice(start, stop or None)
+        return Tokens(test.features.iloc[rows], test.context.iloc[rows], test.keys.iloc[rows])
+
+    def _write_ledger(self) -> None:
+        self._reply(
+            self._topics.ledger, wire.encode(wire.Ledger(self.terms, sorted(self.finished))), retain=True
+        )
+
+    def _reply(self, topic: str, payload: bytes, retain: bool = False) -> None:
+        """Only the latest reply on each topic is kept, and a lost one is asked for again."""
+        if len(self._replies) < MAX_LISTENERS:
+            self._replies[topic] = Message(topic, payload, retain)
+
+
+def publish(
+    address: Address,
+    publisher: Publisher,
+    listeners: int,
+    report: Report,
+    stop: threading.Event | None = None,
+) -> None:
+    """Serve until `listeners` runs have every token and no other is still taking them."""
+    stop = stop or threading.Event()
+    link = Link(address, [publisher], report).start()
+    said, next_status = "", 0.0
+    try:
+        while not stop.wait(0.05):
+            link.check()
+            if not publisher.serving:
+                continue
+            now = time.monotonic()
+            positions, missing = publisher.positions(now), listeners - len(publisher.finished)
+            if missing <= 0 and not positions:
+                return
+            status = _status(positions, missing, publisher.terms.tokens)
+            if status != said and now >= next_status:
+                report(status)
+                said, next_status = status, now + STATUS_EVERY
+    finally:
+        publisher.leaving = True
+        link.close()
+
+
+def _status(positions: dict[str, int], missing: int, total: int) -> str:
+    waiting = max(missing, len(positions))
+    saved = ", ".join(f"{position:,}" for position in positions.values())
+    progress = f"Those connected have saved {saved}." if positions else "None is connected."
+    return f"Waiting for {waiting} listener{'s' * (waiting > 1)} to take all {total:,} tokens. {progress}"

@@ -1,0 +1,154 @@
+"""The receiving side of a numbered stream: every token once, in order, in bounded memory."""
+
+import threading
+from collections.abc import Callable, Iterator
+
+from vowelstream.streams.mqtt import packing, wire
+from vowelstream.streams.mqtt.link import Message, Peer
+from vowelstream.streams.mqtt.skipped import Skipped
+from vowelstream.streams.mqtt.topics import Topics, new_id
+from vowelstream.streams.tokens import Tokens
+
+WINDOW = 32_768  # tokens that may be on their way or waiting to be learned
+MAX_UNSAVED = 4_000_000  # tokens that may be sent beyond the saved position
+MAX_EARLY = 64  # batches held because one before them is missing
+HEARTBEAT = 0.25
+FIRST_RESEND, LAST_RESEND = 0.5, 4.0
+
+
+class Receiver(Peer):
+    """Asks a publisher for the tokens from `saved` on. A learning thread collects them with `take`.
+
+    Args:
+        accept: says whether to join the stream on offer, or raises to refuse it for good.
+        arrived: called when there are more tokens to take.
+
+    Attributes:
+        offer: the stream joined, once there is one.
+        acknowledged: set when the publisher knows that this run has everything.
+    """
+
+    def __init__(
+        self,
+        topics: Topics,
+        run: str,
+        saved: int,
+        skipped: Skipped,
+        accept: Callable[[wire.Offer], bool],
+        arrived: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._listener = new_id()
+        self.subscriptions = (topics.deliveries(self._listener),)
+        self.offer: wire.Offer | None = None
+        self.acknowledged = threading.Event()
+        self.saved = saved
+        self._topics, self._run, self._accept, self._skipped = topics, run, accept, skipped
+        self._arrived = arrived
+        self._terms: wire.Terms | None = None
+        self._lock = threading.Lock()
+        self._received = self._taken = saved
+        self._early: dict[int, packing.Packed] = {}
+        self._ready: list[packing.Packed] = []
+        self._test: list[packing.Packed] = []
+        self._attempt = 0
+        self._last_request: wire.Request | None = None
+        self._requested_at = self._progress_at = 0.0
+        self._patience = FIRST_RESEND
+
+    def test_tokens(self) -> Tokens | None:
+        """The stream's test tokens, once they have all come."""
+        with self._lock:
+            return packing.unpack(self._test) if self._test and self._received >= 0 else None
+
+    def take(self) -> Tokens | None:
+        """The tokens that have come since the last call, if any. Taking them makes room for more."""
+        with self._lock:
+            parts, self._ready = self._ready, []
+            self._taken += sum(part.count for part in parts)
+        return packing.unpack(parts) if parts else None
+
+    def finish(self, terms: wire.Terms) -> None:
+        """Tell the publisher, until it answers, that this run has saved the whole stream."""
+        with self._lock:
+            self._terms, self.saved = terms, terms.tokens
+
+    def connected(self, now: float) -> None:
+        self._attempt += 1
+
+    def receive(self, message: Message, now: float) -> None:
+        try:
+            news: object = wire.decode(message.payload, wire.Offer | wire.Delivery | wire.Receipt)
+            if isinstance(news, wire.Delivery) and self.offer and news.terms == self._terms:
+                self._check(news, self.offer)
+        except ValueError as error:
+            self._skipped.add(f"a publisher's message is unusable, since {error}")
+            return
+        with self._lock:
+            if isinstance(news, wire.Offer):
+                self._consider(news)
+            elif isinstance(news, wire.Delivery) and self.offer and news.terms == self._terms:
+                self._file(news, now)
+            elif isinstance(news, wire.Receipt) and news.terms == self._terms:
+                self.acknowledged.set()
+
+    def outgoing(self, now: float) -> Iterator[Message]:
+        with self._lock:
+            if self._received >= self._limit():
+                self._progress_at = now
+            elif now - self._progress_at > self._patience:
+                self._attempt += 1
+                self._progress_at, self._patience = now, min(2 * self._patience, LAST_RESEND)
+            request = wire.Request(
+                self._listener,
+                self._run,
+                self._terms,
+                self.saved,
+                self._received,
+                self._limit(),
+                self._attempt,
+            )
+        due = request != self._last_request or now - self._requested_at >= HEARTBEAT
+        if due and not self.acknowledged.is_set():
+            self._last_request, self._requested_at = request, now
+            yield Message(self._topics.requests, wire.encode(request))
+
+    def _consider(self, offer: wire.Offer) -> None:
+        if self.offer is not None:
+            if offer.terms != self.offer.terms:
+                self._skipped.add(f"its publisher has {self.offer.terms.difference(offer.terms)}")
+        elif self._accept(offer) and self._terms is None:
+            self.offer, self._terms, self._received = offer, offer.terms, -offer.test_tokens
+
+    def _limit(self) -> int:
+        if self._received < 0:
+            return 0
+        total = self._terms.tokens if self._terms else 0
+        return min(self._taken + WINDOW, self.saved + MAX_UNSAVED, total)
+
+    def _check(self, delivery: wire.Delivery, offer: wire.Offer) -> None:
+        packing.check(delivery.tokens)
+        if [column.name for column in delivery.tokens.features] != list(offer.source.units) or (
+            self._test and packing.layout(delivery.tokens) != packing.layout(self._test[0])
+        ):
+            raise ValueError("its columns are not the stream's")
+
+    def _file(self, delivery: wire.Delivery, now: float) -> None:
+        """Put a batch in its place, dropping whatever has come before or was not asked for."""
+        start, stop = delivery.start, delivery.start + delivery.tokens.count
+        if not self._received < stop <= self._limit():
+            return
+        if start <= self._received or len(self._early) < MAX_EARLY:
+            self._early[start] = delivery.tokens
+        while self._early and (start := min(self._early)) <= self._received:
+            part = self._early.pop(start)
+            if start + part.count > self._received:
+                self._append(packing.skip(part, self._received - start))
+                self._progress_at, self._patience = now, FIRST_RESEND
+
+    def _append(self, part: packing.Packed) -> None:
+        testing = self._received < 0
+        (self._test if testing else self._ready).append(part)
+        self._received += part.count
+        if testing and self._received == 0:
+            self._received = self._taken
+        self._arrived()
