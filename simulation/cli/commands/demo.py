@@ -1,0 +1,44 @@
+"""Watch infants learn in a browser.
+
+This starts a broker, a publisher, a listening cohort and the dashboard, all on this machine alone.
+Ctrl-C stops them all.
+"""
+
+import argparse
+import contextlib
+import dataclasses
+
+from vowelstream.simulation.cli.cohort_options import add_cohort_arguments, command_line, settings_from_args
+from vowelstream.simulation.cli.source_options import add_source_arguments, open_from_args, source_options
+from vowelstream.simulation.cli.terminal import say, stop_on_signals
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--port", type=int, metavar="N", help="the dashboard's (default: 8501, or any free one)"
+    )
+    parser.add_argument("--no-browser", action="store_true", help="print the address without opening it")
+    add_cohort_arguments(parser)
+    add_source_arguments(parser, default="inuktitut")
+
+
+def run(args: argparse.Namespace) -> None:
+    stop_on_signals()
+    settings = dataclasses.replace(settings_from_args(args), same_stream=True)
+    source = open_from_args(args)
+    if args.learners is None and source.info.phonemes:
+        settings = dataclasses.replace(settings, learners=(*settings.learners, "supervised"))
+
+    from vowelstream.simulation.service.demo import play
+
+    command = command_line(args.source, source_options(args), settings)
+    with contextlib.suppress(KeyboardInterrupt):
+        play(
+            source,
+            settings,
+            port=args.port,
+            browser=not args.no_browser,
+            workers=args.workers,
+            command=command,
+            report=say,
+        )

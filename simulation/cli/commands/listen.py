@@ -1,0 +1,72 @@
+"""Raise a cohort of infants on one MQTT stream.
+
+The tokens come from `publish`, or from any client that sends JSON to vowelstream/NAME/tokens.
+Started again with the same --out, it carries on from where it was.
+"""
+
+import argparse
+import shlex
+import time
+import unicodedata
+from pathlib import Path
+
+from vowelstream.simulation.cli.cohort_options import (
+    add_cohort_arguments,
+    add_stream_arguments,
+    settings_from_args,
+)
+from vowelstream.simulation.cli.terminal import follow, print_results, say, stop_on_signals
+
+REPEAT_SECONDS = 3.0  # how long a run that finished earlier looks for a publisher to tell
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_stream_arguments(parser)
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the run folder")
+    parser.add_argument(
+        "--features",
+        type=lambda text: [unicodedata.normalize("NFC", name.strip()) for name in text.split(",")],
+        default=[],
+        metavar="NAME,...",
+        help="which of outside clients' features to learn from (default: those of the first token)",
+    )
+    parser.add_argument(
+        "--stay", action="store_true", help="after the end, go on serving dashboards until stopped"
+    )
+    add_cohort_arguments(parser, tokens="the whole stream")
+
+
+def run(args: argparse.Namespace) -> None:
+    stop_on_signals()
+    settings = settings_from_args(args)
+
+    from vowelstream.streams.mqtt.address import Address
+    from vowelstream.streams.mqtt.topics import Topics
+
+    address, stream = Address.parse(args.broker), Topics(args.stream).stream
+
+    from vowelstream.simulation.service.listener import RECEIPT_SECONDS, Listener
+    from vowelstream.simulation.tables import MANIFEST
+
+    words = ["vowelstream", "listen", "--stream", stream, "--broker", str(address), *settings.arguments()]
+    words += ["--features", ",".join(args.features)] if args.features else []
+    repeated = (args.out / MANIFEST).exists()
+    with Listener(
+        address,
+        stream,
+        settings,
+        args.out,
+        features=args.features,
+        workers=args.workers,
+        command=shlex.join([*words, "--out", str(args.out)]),
+        report=say,
+    ) as listener:
+        try:
+            follow(listener.controller)
+        finally:
+            for reason, count in dict(listener.feed.skipped.counts).items():
+                say(f"Skipped {count:,} in all: {reason}.")
+        listener.take_leave(REPEAT_SECONDS if repeated else RECEIPT_SECONDS)
+        print_results(listener.controller)
+        while args.stay:
+            time.sleep(1)

@@ -1,0 +1,124 @@
+"""A cohort part-way through its tokens, and the store that it is saved to."""
+
+import itertools
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+
+import msgspec
+
+from vowelstream.simulation.archive import Glimpse
+from vowelstream.simulation.feed import Feed
+from vowelstream.simulation.infant import Infant
+from vowelstream.simulation.manifest import Manifest, Origin
+from vowelstream.simulation.observation import counts
+from vowelstream.simulation.records import Record
+from vowelstream.simulation.settings import Settings
+from vowelstream.simulation.store import Store
+from vowelstream.streams.errors import InputError
+
+SAVE_EVERY = 0.5
+OVERHEAD = 30  # saving, and counting for viewers, each wait this many times their own cost
+
+
+class Cohort:
+    """Raises the infants in step, a thread for each core, from wherever `store` had got to.
+
+    Attributes:
+        tokens: how many every infant has been given.
+    """
+
+    def __init__(self, manifest: Manifest, feed: Feed, store: Store, workers: int | None = None) -> None:
+        self.manifest, self.tokens = manifest, manifest.tokens
+        self._feed, self._store = feed, store
+        self._infants = [
+            Infant(manifest, index, store.states(index)) for index in range(manifest.settings.infants)
+        ]
+        self._pool = ThreadPoolExecutor(workers or usable_cores(), "infants")
+        self._resumed_at = self.tokens
+        self._records: list[Record] = []
+        self._next_save = self._next_count = 0.0
+        self._counted: tuple[int, list[tuple[int, int | None]]] = (-1, [])
+        # `close` may have given an open-ended run a last checkpoint, which it is now going beyond.
+        store.forget_after(max(manifest.settings.checkpoints_in(0, self.tokens, None), default=0))
+
+    @property
+    def finished(self) -> bool:
+        return self.tokens == self.manifest.total
+
+    def advance(self, count: int) -> int:
+        """Give every infant up to `count` more tokens, and say how many there were."""
+        start, total = self.tokens, self.manifest.total
+        stop = self._feed.reach(start, start + count if total is None else min(start + count, total))
+        if stop > start:
+            due = self.manifest.settings.checkpoints_in(start, stop, total)
+            heard = self._pool.map(lambda i: i.hear(self._feed.ear(i.index), start, stop, due), self._infants)
+            self._records += sorted(itertools.chain(*heard), key=lambda record: record.scores.tokens)
+            self.tokens = stop
+        return self.tokens - start
+
+    def save_if_due(self, idle: bool) -> None:
+        """Time decides, so that saving costs a small, steady share however fast the tokens come."""
+        if time.monotonic() >= self._next_save or (self._records and (idle or not self._store.durable)):
+            self._save(self._infants[:1])
+
+    def close(self, save: bool) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        if not save:
+            return
+        scheduled = self.tokens in self.manifest.settings.checkpoints_in(0, self.tokens, None)
+        if self.manifest.total is None and self.tokens and not scheduled:
+            for infant in self._infants:
+                self._records += infant.records(self._feed.ear(infant.index), self.tokens)
+        self._save(self._infants, always=True)
+
+    def glimpse(self, infant: int, idle: bool) -> Glimpse:
+        """The cohort as it stands. While it is busy, a large cohort's counts may be a little behind."""
+        began = time.monotonic()
+        if self._counted[0] != self.tokens and (idle or began >= self._next_count):
+            self._counted = self.tokens, [counts(one) for i in self._infants for one in i.learners.values()]
+            self._next_count = began + OVERHEAD * (time.monotonic() - began)
+        if self.tokens == self._resumed_at:
+            return Glimpse(*self._counted, [], None)
+        ear = self._feed.ear(infant)
+        details = [record.details for record in self._infants[infant].records(ear, self.tokens)]
+        return Glimpse(*self._counted, details, ear.recent(infant, self.tokens))
+
+    def _save(self, shown: list[Infant], always: bool = False) -> None:
+        began = time.monotonic()
+        manifest = self._feed.annotate(msgspec.structs.replace(self.manifest, tokens=self.tokens))
+        if manifest == self._store.manifest and not always:
+            return
+        if self.finished:
+            shown = self._infants
+        states = (
+            [state for infant in self._infants for state in infant.states()] if self._store.durable else []
+        )
+        recent = [
+            self._feed.ear(i.index).recent(i.index, self.tokens)
+            for i in shown
+            if self.tokens > self._resumed_at
+        ]
+        self._store.save(manifest, self._records, states, recent)
+        self.manifest, self._records = manifest, []
+        self._feed.saved(self.tokens)
+        self._next_save = time.monotonic() + max(SAVE_EVERY, OVERHEAD * (time.monotonic() - began))
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def check_resumable(store: Store, settings: Settings, origin: Origin | None) -> None:
+    """Refuse to carry on a saved run in any way that would change its results."""
+    if not (saved := store.manifest):
+        return
+    changes = saved.settings.differences(settings) + (saved.origin.differences(origin) if origin else [])
+    if saved.package_version != version("vowelstream") and not saved.finished:
+        changes.append(f"vowelstream {version('vowelstream')} (it had {saved.package_version})")
+    if changes:
+        raise InputError(
+            f"{store.folder} holds {'a finished' if saved.finished else 'an unfinished'} run, and this one "
+            f"has {'; '.join(changes)}. Repeat it as it was, or choose another --out."
+        )

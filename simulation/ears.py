@@ -1,0 +1,139 @@
+"""How tokens reach an infant: in blocks that are encoded once, with test tokens to be scored on."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections import deque
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from vowelstream.learner import Batch
+from vowelstream.learner.evaluation import Exam
+from vowelstream.simulation.records import Recent
+from vowelstream.simulation.settings import last_test_size
+from vowelstream.streams.source import Sample, SourceInfo
+from vowelstream.streams.tokens import Tokens
+
+RECENT_TOKENS = 300
+QUICK_TEST_TOKENS = 500
+BLOCK_TOKENS = 65_536
+
+Columns = dict[str, list[Any]]
+
+
+class Lesson(NamedTuple):
+    """Some tokens, with the phonemes that only the supervised learner is shown."""
+
+    batch: Batch
+    phonemes: pd.Categorical | None
+
+
+class Block:
+    """Tokens `start` to `stop - 1`."""
+
+    def __init__(self, start: int, tokens: Tokens) -> None:
+        self.start, self.stop = start, start + len(tokens)
+        self.tokens = tokens
+        self.batch = Batch.of(tokens.features, tokens.context)
+        self._shown: tuple[slice, list[Columns]] | None = None
+
+    @functools.cached_property
+    def phonemes(self) -> pd.Categorical | None:
+        return _key(self.tokens, "phoneme")
+
+    def columns(self, start: int, stop: int) -> list[Columns]:
+        """Features, context and keys as plain lists. A live view asks for the same rows again and again."""
+        rows = slice(max(start, self.start) - self.start, min(stop, self.stop) - self.start)
+        if self._shown is None or self._shown[0] != rows:
+            frames = (self.tokens.features, self.tokens.context, self.tokens.keys)
+            self._shown = (
+                rows,
+                [{str(name): _plain(frame[name].iloc[rows]) for name in frame} for frame in frames],
+            )
+        return self._shown[1]
+
+
+class Ear(ABC):
+    """The latest blocks of one sequence of tokens. Infants on the same stream share an ear."""
+
+    def __init__(self) -> None:
+        self._blocks: deque[Block] = deque()
+
+    @property
+    def stop(self) -> int:
+        """The number of the first token that has not come."""
+        return self._blocks[-1].stop if self._blocks else 0
+
+    def add(self, start: int, tokens: Tokens) -> None:
+        """Move on to the next block, once every infant has heard the last."""
+        while self._blocks and self._blocks[0].stop <= start - RECENT_TOKENS:
+            self._blocks.popleft()
+        self._blocks.append(Block(start, tokens))
+
+    def lesson(self, start: int, stop: int, keyed: bool) -> Lesson:
+        block = self._blocks[-1]
+        rows = slice(start - block.start, stop - block.start)
+        return Lesson(
+            block.batch[rows], block.phonemes[rows] if keyed and block.phonemes is not None else None
+        )
+
+    def reach(self, start: int, stop: int) -> int:
+        """Make tokens from `start` ready, and say how far towards `stop` they go."""
+        return min(stop, self.stop)
+
+    @abstractmethod
+    def exam(self, tokens: int, last: bool) -> Exam:
+        """The test at the checkpoint after `tokens` tokens."""
+
+    def recent(self, infant: int, stop: int) -> Recent:
+        start, count = stop - RECENT_TOKENS, 0
+        joined: list[Columns] = [{}, {}, {}]
+        for block in (block for block in self._blocks if block.start < stop and block.stop > start):
+            size = min(stop, block.stop) - max(start, block.start)
+            for whole, part in zip(joined, block.columns(start, stop), strict=True):
+                for name in whole | part:  # outside clients may leave a column out
+                    whole.setdefault(name, [None] * count).extend(part.get(name, [None] * size))
+            count += size
+        return Recent(infant, stop, *joined)
+
+
+class FixedTestEar(Ear):
+    """An ear with fixed test tokens: all of them at the last checkpoint, an even spread before it."""
+
+    def __init__(self, test: Tokens) -> None:
+        super().__init__()
+        batch, keys = Batch.of(test.features, test.context), [_key(test, key) for key in ("phoneme", "phone")]
+        rows = np.linspace(0, len(test) - 1, min(len(test), QUICK_TEST_TOKENS)).astype(np.intp)
+        self._quick = Exam(batch[rows], *(None if key is None else key[rows] for key in keys))
+        self._full = Exam(batch, *keys)
+
+    def exam(self, tokens: int, last: bool) -> Exam:
+        return self._full if last else self._quick
+
+
+class SampleEar(FixedTestEar):
+    """Draws its own blocks from a sample, as they are needed."""
+
+    def __init__(
+        self, sample: Sample, source: SourceInfo, total: int, block_tokens: int = BLOCK_TOKENS
+    ) -> None:
+        super().__init__(sample.test_tokens(last_test_size(source)))
+        self._sample, self._total, self._block_tokens = sample, total, block_tokens
+
+    def reach(self, start: int, stop: int) -> int:
+        if start >= self.stop:
+            self.add(start, self._sample.tokens(start, min(start + self._block_tokens, self._total)))
+        return super().reach(start, stop)
+
+
+def exam_of(tokens: Tokens) -> Exam:
+    return Exam(Batch.of(tokens.features, tokens.context), _key(tokens, "phoneme"), _key(tokens, "phone"))
+
+
+def _key(tokens: Tokens, name: str) -> pd.Categorical | None:
+    return pd.Categorical(tokens.keys[name]) if name in tokens.keys else None
+
+
+def _plain(column: "pd.Series[Any]") -> list[Any]:
+    return [None if missing else value for value, missing in zip(column.tolist(), column.isna(), strict=True)]

@@ -1,0 +1,60 @@
+"""Raising infants from Python."""
+
+from pathlib import Path
+from typing import Any
+
+from vowelstream.simulation import frames
+from vowelstream.simulation.controller import Controller
+from vowelstream.simulation.feed import SourceFeed
+from vowelstream.simulation.history import History
+from vowelstream.simulation.infant import Infant
+from vowelstream.simulation.manifest import Manifest, infant_seed
+from vowelstream.simulation.records import Record
+from vowelstream.simulation.settings import Settings
+from vowelstream.simulation.viewer import read_history
+from vowelstream.streams.source import Source
+
+_DEFAULTS = Settings()
+
+
+def simulate(
+    source: Source,
+    settings: Settings = _DEFAULTS,
+    out: Path | str | None = None,
+    *,
+    workers: int | None = None,
+) -> History:
+    """Raise a cohort as `vowelstream run` does, and return every checkpoint of every infant.
+
+    With `out`, the run folder is written too, or resumed.
+    """
+    with Controller(source, settings, None if out is None else Path(out), workers=workers) as controller:
+        controller.start().wait()
+        return read_history(controller.store.folder)
+
+
+def raise_infant(source: Source, settings: Settings = _DEFAULTS, infant: int = 0) -> list[dict[str, Any]]:
+    """Raise one infant in this thread, and return the rows that it would have in a run's curves.csv.
+
+    They do not depend on `settings.infants`. `Settings(checkpoints=0)` gives only the last rows.
+    """
+    manifest, records = _live(source, settings, infant)
+    seed = infant_seed(manifest.settings.seed, infant)
+    return [
+        dict(zip(frames.CURVE_COLUMNS, frames.curve_row(scores, seed), strict=True)) for scores, _ in records
+    ]
+
+
+def infant_history(source: Source, settings: Settings = _DEFAULTS, infant: int = 0) -> History:
+    """As `raise_infant`, with the infant's categories, rules and confusion tables too."""
+    manifest, records = _live(source, settings, infant)
+    curves = frames.curves([scores for scores, _ in records], settings.seed)
+    return History(manifest, curves, [details for _, details in records], None)
+
+
+def _live(source: Source, settings: Settings, infant: int) -> tuple[Manifest, list[Record]]:
+    feed = SourceFeed(source, settings)
+    manifest, total = Manifest.new(settings, feed.origin()), feed.total
+    return manifest, Infant(manifest, infant).hear(
+        feed.ear(infant), 0, total, settings.checkpoints_in(0, total, total)
+    )

@@ -1,0 +1,57 @@
+"""What gives a whole cohort its tokens."""
+
+from abc import ABC, abstractmethod
+
+from vowelstream.simulation.ears import BLOCK_TOKENS, Ear, SampleEar
+from vowelstream.simulation.manifest import Manifest, Origin
+from vowelstream.simulation.settings import DEFAULT_TOKENS, Settings
+from vowelstream.streams.source import Source
+
+COHORT_BLOCK_TOKENS = 1_000_000  # shared out among the infants, so that a large cohort needs no more memory
+LEAST_BLOCK_TOKENS = 4096
+
+
+class Feed(ABC):
+    """The controller's thread calls every method but `ear`, which each infant's worker calls."""
+
+    @abstractmethod
+    def origin(self) -> Origin | None:
+        """What the tokens are, or None until that is known."""
+
+    @abstractmethod
+    def reach(self, start: int, stop: int) -> int:
+        """How far from `start` towards `stop` every infant can go now."""
+
+    @abstractmethod
+    def ear(self, infant: int) -> Ear: ...
+
+    def annotate(self, manifest: Manifest) -> Manifest:
+        """Add what the feed has found out since the run began."""
+        return manifest
+
+    def saved(self, tokens: int) -> None:  # noqa: B027
+        """The first `tokens` tokens will never be needed again."""
+
+
+class SourceFeed(Feed):
+    """Tokens drawn in this process: a sample for each infant, or infant 0's for all."""
+
+    def __init__(self, source: Source, settings: Settings) -> None:
+        self._source, self._settings = source, settings
+        self.total = settings.tokens or DEFAULT_TOKENS
+        self._ears: dict[int, SampleEar] = {}
+        share = COHORT_BLOCK_TOKENS // (1 if settings.same_stream else settings.infants)
+        self._block_tokens = min(max(share, LEAST_BLOCK_TOKENS), BLOCK_TOKENS)
+
+    def origin(self) -> Origin:
+        return Origin("source", self._source.info, self._settings.seed, self.total)
+
+    def reach(self, start: int, stop: int) -> int:
+        return self.ear(0).reach(start, stop) if self._settings.same_stream else stop
+
+    def ear(self, infant: int) -> SampleEar:
+        infant = 0 if self._settings.same_stream else infant
+        if infant not in self._ears:
+            sample = self._source.sample(self._settings.seed, infant)
+            self._ears[infant] = SampleEar(sample, self._source.info, self.total, self._block_tokens)
+        return self._ears[infant]

@@ -1,0 +1,130 @@
+"""A run as tidy frames. docs/runs.md describes every column."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from vowelstream.simulation import frames
+from vowelstream.simulation.archive import Glimpse
+from vowelstream.simulation.manifest import Manifest
+from vowelstream.simulation.records import Details, Recent
+
+
+class Knowledge:
+    """What some learners knew at some ages. Each frame is built when first read; do not change it.
+
+    Every frame has the columns `learner`, `infant` and `tokens`, except `recent`.
+    """
+
+    def __init__(self, manifest: Manifest, details: Sequence[Details], recent: Recent | None) -> None:
+        self.manifest, self.details = manifest, details
+        self._units, self._recent = manifest.source.units, recent
+
+    @cached_property
+    def categories(self) -> pd.DataFrame:
+        """Phonemes: `category`, `name`, `weight`, `mean_F1`..., `cov_F1_F1`, `cov_F1_F2`..."""
+        return frames.categories(self.details, self._units)
+
+    @cached_property
+    def phones(self) -> pd.DataFrame:
+        """A two-stage learner's first stage: `phone`, then as `categories`, naming the phoneme it is in."""
+        return frames.phones(self.details, self._units)
+
+    @cached_property
+    def rules(self) -> pd.DataFrame:
+        """`category`, `name`, `context`, `kind`, `value`, `group`, `shift_F1`..., `error_F1`..."""
+        return frames.rules(self.details, self._units)
+
+    @cached_property
+    def events(self) -> pd.DataFrame:
+        """Changes since the checkpoint before: `token`, `kind`, `before`, `after`, `context`, `value`."""
+        return frames.events(self.details)
+
+    @cached_property
+    def confusion(self) -> pd.DataFrame:
+        """Test tokens: `key` ("phoneme" or "phone"), `label`, `category`, `name`, `count`."""
+        return frames.confusion(self.details)
+
+    @cached_property
+    def recent(self) -> pd.DataFrame:
+        """One infant's last 300 tokens: `infant`, `token`, `value_F1`..., `context_NAME`..., and its keys."""
+        return frames.recent(self._recent, self._units)
+
+    def discrimination(self, a: str, b: str) -> pd.DataFrame:
+        """How well two phones are told apart, or two phonemes if the labels are not phones."""
+        from vowelstream.learner.scores import discrimination
+
+        rows = []
+        for one in self.details:
+            for table in reversed(one.confusions):
+                if a in table.labels and b in table.labels:
+                    counts = np.array(table.counts, np.int64)
+                    value = discrimination(counts, table.labels.index(a), table.labels.index(b))
+                    rows.append((one.learner, one.infant, one.tokens, value))
+                    break
+        return pd.DataFrame(rows, columns=[*frames.WHO, "discrimination"])
+
+    def describe_rules(self, learner: str, infant: int, tokens: int | None = None) -> list[str]:
+        """One learner's rules as people write them, at a checkpoint or else the latest held here."""
+        from vowelstream.learner import Rule, describe_rules
+
+        held = [
+            d
+            for d in self.details
+            if (d.learner, d.infant) == (learner, infant) and tokens in (None, d.tokens)
+        ]
+        if not held:
+            return []
+        units, latest = self._units, held[-1]
+        rules = [
+            Rule(
+                rule.category,
+                rule.context,
+                rule.value,
+                group=rule.group,
+                shift={name: rule.shift[name] * unit.scale for name, unit in units.items()},
+                error={name: error * abs(units[name].scale) for name, error in rule.error.items()},
+            )
+            for rule in latest.rules
+        ]
+        names = {rule.category: frames.name_of(latest, rule.category) for rule in rules}
+        return describe_rules(rules, names, {name: unit.name for name, unit in units.items()})
+
+
+class History(Knowledge):
+    """The whole cohort's `curves`, with the knowledge of whichever infants and checkpoints were asked for."""
+
+    def __init__(
+        self, manifest: Manifest, curves: pd.DataFrame, details: Sequence[Details], recent: Recent | None
+    ) -> None:
+        super().__init__(manifest, details, recent)
+        self.curves = curves
+
+    @cached_property
+    def infants(self) -> pd.DataFrame:
+        """The curves at the latest checkpoint, with `converged_at`."""
+        from vowelstream.simulation.summary import final_rows
+
+        return final_rows(self.curves, len(self.manifest.source.phonemes))
+
+
+class Now(Knowledge):
+    """The cohort between checkpoints: one infant's knowledge, and everyone's `counts`. It is never stored."""
+
+    def __init__(self, manifest: Manifest, glimpse: Glimpse) -> None:
+        super().__init__(manifest, glimpse.details, glimpse.recent)
+        self._glimpse = glimpse
+        self.tokens = glimpse.details[0].tokens if glimpse.details else glimpse.tokens
+
+    @cached_property
+    def counts(self) -> pd.DataFrame:
+        """`categories` and `phones` for every learner of every infant."""
+        learners, glimpse = self.manifest.settings.learners, self._glimpse
+        rows = [
+            (learners[place % len(learners)], place // len(learners), glimpse.tokens, *counts)
+            for place, counts in enumerate(glimpse.counts)
+        ]
+        frame = pd.DataFrame(rows, columns=[*frames.WHO, "categories", "phones"])
+        return frame.astype({"phones": "Int64"})

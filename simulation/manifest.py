@@ -1,0 +1,110 @@
+"""What a run is: enough to repeat it, and to tell it from any other."""
+
+import functools
+from importlib.metadata import version
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from vowelstream.simulation.settings import Settings
+from vowelstream.streams.source import SourceInfo
+
+FORMAT = 1
+
+
+class Origin(msgspec.Struct, frozen=True):
+    """Where a run's tokens come from.
+
+    Attributes:
+        kind: a source in this process, a publisher, or outside clients.
+        seed: the seed of the tokens, which over MQTT is the publisher's.
+        tokens: how many there are to be had, or None if there is no end to them.
+    """
+
+    kind: Literal["source", "publisher", "clients"]
+    source: SourceInfo
+    seed: int | None = None
+    tokens: int | None = None
+
+    def differences(self, other: "Origin") -> list[str]:
+        """How `other` departs from this origin."""
+        if self.kind != other.kind:
+            return [f"tokens from {_KINDS[other.kind]} (it had them from {_KINDS[self.kind]})"]
+        found = []
+        if self.source.fingerprint != other.source.fingerprint:
+            found.append(f"other input, {_input_change(self.source, other.source)}")
+        if self.kind == "publisher":
+            found += [
+                f"a publisher with --{name} {getattr(other, name)} (it had {getattr(self, name)})"
+                for name in ("seed", "tokens")
+                if getattr(self, name) != getattr(other, name)
+            ]
+        return found
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    """The contents of manifest.json.
+
+    Attributes:
+        seeds: each infant's seed, which all its learners share.
+        total: the number of the last token, or None while outside clients may send more.
+        tokens: how many have been learned and saved.
+        skipped: how many messages were skipped, by reason.
+    """
+
+    format_version: int = FORMAT
+    package_version: str
+    command: str
+    settings: Settings
+    seeds: list[int]
+    input_hash: str
+    origin: Origin
+    total: int | None
+    tokens: int = 0
+    skipped: dict[str, int] = {}
+
+    @classmethod
+    def new(cls, settings: Settings, origin: Origin, command: str = "") -> "Manifest":
+        ends = [count for count in (settings.tokens, origin.tokens) if count is not None]
+        return cls(
+            package_version=version("vowelstream"),
+            command=command,
+            settings=settings,
+            seeds=[infant_seed(settings.seed, infant) for infant in range(settings.infants)],
+            input_hash=origin.source.fingerprint,
+            origin=origin,
+            total=min(ends, default=None),
+        )
+
+    @property
+    def source(self) -> SourceInfo:
+        return self.origin.source
+
+    @property
+    def finished(self) -> bool:
+        return self.tokens == self.total
+
+
+def infant_seed(seed: int, infant: int) -> int:
+    """Distinct within a cohort, whatever its size, and small enough for an integer in R."""
+    return _first_seed(seed) + infant
+
+
+@functools.lru_cache(maxsize=64)
+def _first_seed(seed: int) -> int:
+    return int(np.random.SeedSequence(seed).generate_state(1)[0]) // 4
+
+
+_KINDS = {"source": "`run`", "publisher": "`publish`", "clients": "outside clients"}
+
+
+def _input_change(old: SourceInfo, new: SourceInfo) -> str:
+    if old.name != new.name:
+        return f"{new.name} (it had {old.name})"
+    if list(old.units) != list(new.units):
+        return f"features {', '.join(new.units)} (it had {', '.join(old.units)})"
+    added, dropped = ([s for s in a.steps if s not in b.steps] for a, b in ((new, old), (old, new)))
+    if added or dropped:
+        return f"{'; '.join(added) or 'fewer steps'} (it had {'; '.join(dropped) or 'fewer steps'})"
+    return f"since the contents or column options of {new.name} have changed"

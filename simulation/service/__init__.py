@@ -1,0 +1,1 @@
+"""The listening service: a cohort fed over MQTT, and readable over MQTT."""

@@ -1,0 +1,61 @@
+"""Hearing outside clients, who send no description of their tokens and no test set."""
+
+import hashlib
+import threading
+from collections import Counter
+
+import msgspec
+
+from vowelstream.learner.evaluation import Exam
+from vowelstream.simulation.ears import Ear, exam_of
+from vowelstream.simulation.manifest import Origin
+from vowelstream.streams.mqtt.gate import Gate, Token
+from vowelstream.streams.mqtt.journal import Journal
+from vowelstream.streams.source import SourceInfo, Unit
+
+WINDOW = 2000
+BLOCK_TOKENS = 8192
+
+
+class JournalEar(Ear):
+    """Learns from the journal, and tests on the last `WINDOW` tokens up to each checkpoint."""
+
+    def __init__(self, journal: Journal, gate: Gate, position: int, total: int | None) -> None:
+        super().__init__()
+        self._journal, self._gate, self._total = journal, gate, total
+        self._tokens, self._end = list(journal.earlier), position
+        self._exams: dict[int, Exam] = {}
+        self._lock = threading.Lock()
+
+    def reach(self, start: int, stop: int) -> int:
+        room = BLOCK_TOKENS if self._total is None else min(BLOCK_TOKENS, self._total - start)
+        if start >= self._end and (tokens := self._journal.take(room)):
+            self._tokens, self._end = self._tokens[-WINDOW:] + tokens, start + len(tokens)
+            self._exams = {}
+            self.add(start, self._gate.frames(tokens))
+        return min(stop, self._end)
+
+    def exam(self, tokens: int, last: bool) -> Exam:
+        with self._lock:
+            if tokens not in self._exams:
+                self._exams[tokens] = exam_of(self._gate.frames(self._window(tokens)))
+            return self._exams[tokens]
+
+    def origin(self, stream: str, tokens: int) -> Origin:
+        """The answer key's inventory is whatever the window holds after `tokens` tokens."""
+        window, features = self._window(tokens), self._gate.features
+        phonemes = Counter(token.phoneme for token in window if token.phoneme)
+        source = SourceInfo(
+            name=stream,
+            synthetic=False,
+            note=f"Tokens from outside clients, scored on the last {WINDOW:,} heard.",
+            fingerprint=hashlib.sha256(msgspec.json.encode(features)).hexdigest(),
+            units={name: Unit("") for name in features},
+            phonemes=[phoneme for phoneme, _ in phonemes.most_common()],
+            phones={token.phone: token.phoneme for token in window if token.phone and token.phoneme},
+        )
+        return Origin("clients", source)
+
+    def _window(self, tokens: int) -> list[Token]:
+        stop = len(self._tokens) - (self._end - tokens)
+        return self._tokens[max(stop - WINDOW, 0) : stop]

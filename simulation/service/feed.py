@@ -1,0 +1,129 @@
+"""A cohort's feed from a broker: a publisher's numbered stream or outside clients, whichever comes first."""
+
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from vowelstream.learner import limits
+from vowelstream.simulation.cohort import check_resumable
+from vowelstream.simulation.ears import Ear, FixedTestEar
+from vowelstream.simulation.feed import Feed
+from vowelstream.simulation.manifest import Manifest, Origin
+from vowelstream.simulation.service.clients import WINDOW, JournalEar
+from vowelstream.simulation.settings import Settings
+from vowelstream.simulation.store import Store, writing
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.mqtt import wire
+from vowelstream.streams.mqtt.address import Address
+from vowelstream.streams.mqtt.gate import Gate, Limits
+from vowelstream.streams.mqtt.journal import Journal
+from vowelstream.streams.mqtt.link import Link, Peer, Report
+from vowelstream.streams.mqtt.receiver import Receiver
+from vowelstream.streams.mqtt.skipped import Skipped
+from vowelstream.streams.mqtt.topics import Topics
+
+JOURNAL = "journal.jsonl"
+LIMITS = Limits(limits.MAX_FEATURES, limits.MAX_CONTEXTS, limits.MAX_LEVELS, limits.MAX_MAGNITUDE)
+
+
+class StreamFeed(Feed):
+    """Start `link` to begin. It also carries the `others`, and `arrived` is called as tokens come."""
+
+    def __init__(
+        self,
+        address: Address,
+        topics: Topics,
+        store: Store,
+        settings: Settings,
+        *,
+        features: Sequence[str],
+        others: Sequence[Peer],
+        arrived: Callable[[], None],
+        report: Report,
+    ) -> None:
+        self._stream, self._store, self._settings = topics.stream, store, settings
+        saved = store.manifest
+        position = saved.tokens if saved else 0
+        self._numbered = saved is not None and saved.origin.kind == "publisher"
+        self._offered: Origin | None = None
+        self._ear: Ear | None = None
+        self.skipped = Skipped(report, saved.skipped if saved else None)
+        self.receiver = Receiver(topics, store.run, position, self.skipped, self._accept, arrived)
+        gate, path = Gate(LIMITS, features), store.folder / JOURNAL
+        with writing(store.folder):
+            self._journal = Journal(
+                path, topics, gate, self.skipped, position=position, keep=WINDOW, objection=self._objection
+            )
+        if saved and saved.origin.kind == "clients" and self._journal.count < max(position, 1):
+            raise InputError(
+                f"{path} lacks tokens that this run has learned. Restore it, or choose another --out."
+            )
+        self._clients = JournalEar(self._journal, gate, position, settings.tokens)
+        self.link = Link(
+            address,
+            [self.receiver, self._journal, *others],
+            report,
+            f"Now listening to stream {topics.stream} at {address}.",
+        )
+        if saved:
+            self.saved(position)
+
+    def origin(self) -> Origin | None:
+        self.link.check()
+        saved = self._store.manifest
+        if saved and saved.finished:
+            return saved.origin
+        if self._journal.count:
+            self._ear = self._clients
+            return self._clients.origin(self._stream, saved.tokens if saved else 0)
+        if (test := self.receiver.test_tokens()) is None:
+            return None
+        self._ear = FixedTestEar(test)
+        return self._offered
+
+    def reach(self, start: int, stop: int) -> int:
+        self.link.check()
+        ear = self.ear(0)
+        if self._numbered and start >= ear.stop and (tokens := self.receiver.take()):
+            self.link.wake()
+            ear.add(start, tokens)
+        return ear.reach(start, stop)
+
+    def ear(self, infant: int) -> Ear:
+        assert self._ear is not None, "a cohort starts only once there is an origin"
+        return self._ear
+
+    def annotate(self, manifest: Manifest) -> Manifest:
+        manifest = msgspec.structs.replace(manifest, skipped=dict(self.skipped.counts))
+        if self._numbered:
+            return manifest
+        origin = self._clients.origin(self._stream, manifest.tokens)
+        return msgspec.structs.replace(manifest, origin=origin, input_hash=self._journal.digest.hexdigest())
+
+    def saved(self, tokens: int) -> None:
+        self.receiver.saved = tokens
+        if self.has_whole_stream and self._store.manifest:
+            origin = self._store.manifest.origin
+            self.receiver.finish(wire.Terms(origin.source.fingerprint, origin.seed or 0, tokens))
+        self.link.wake()
+
+    @property
+    def has_whole_stream(self) -> bool:
+        saved = self._store.manifest
+        return saved is not None and saved.tokens == saved.origin.tokens
+
+    def _accept(self, offer: wire.Offer) -> bool:
+        if self._journal.count:
+            self.skipped.add("it is from a publisher, and this run is hearing outside clients")
+            return False
+        origin = Origin("publisher", offer.source, offer.terms.seed, offer.terms.tokens)
+        check_resumable(self._store, self._settings, origin)
+        self._numbered, self._offered = True, origin
+        return True
+
+    def _objection(self) -> str | None:
+        if self._numbered:
+            return "it is unnumbered, and this run is hearing a publisher"
+        if self._settings.tokens is not None and self._journal.count >= self._settings.tokens:
+            return "it came after the last token that --tokens asks for"
+        return None

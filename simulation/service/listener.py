@@ -1,0 +1,90 @@
+"""A cohort that listens to one stream."""
+
+import contextlib
+import functools
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from vowelstream.simulation.cohort import check_resumable
+from vowelstream.simulation.controller import Controller
+from vowelstream.simulation.pace import Pace
+from vowelstream.simulation.service.feed import StreamFeed
+from vowelstream.simulation.service.remote import answer
+from vowelstream.simulation.settings import Settings
+from vowelstream.streams.mqtt.address import Address
+from vowelstream.streams.mqtt.calls import Responder, Service
+from vowelstream.streams.mqtt.link import Report
+from vowelstream.streams.mqtt.topics import Topics
+
+RECEIPT_SECONDS = 15.0  # long enough for a publisher or a broker to be restarted
+VIEWER_SECONDS = 2.0  # long enough for a viewer to fetch the last checkpoint
+
+
+class Listener:
+    """Connects when entered; `controller.start()` then sets the cohort learning.
+
+    Args:
+        features: which to learn from, if outside clients send more.
+        controllable: whether anyone on the broker may pause, step and pace the cohort.
+    """
+
+    def __init__(
+        self,
+        address: Address,
+        stream: str,
+        settings: Settings,
+        folder: Path | None = None,
+        *,
+        features: Sequence[str] = (),
+        workers: int | None = None,
+        pace: Pace = None,
+        controllable: bool = False,
+        command: str = "",
+        report: Report = lambda _: None,
+    ) -> None:
+        topics = Topics(stream)
+        self.controller = Controller(
+            lambda _: self.feed, settings, folder, workers=workers, pace=pace, command=command
+        )
+        store = self.controller.store
+        with contextlib.ExitStack() as on_failure:
+            on_failure.push(self.controller)
+            check_resumable(store, settings, None)
+            self.responder = Responder(
+                Service(stream, store.run),
+                functools.partial(answer, self.controller, controllable),
+                lambda: self.feed.link.wake(),
+            )
+            self.feed: StreamFeed = StreamFeed(
+                address,
+                topics,
+                store,
+                settings,
+                features=features,
+                others=[self.responder],
+                arrived=self.controller.wake,
+                report=report,
+            )
+            on_failure.pop_all()
+
+    def __enter__(self) -> "Listener":
+        self.feed.link.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.ExitStack() as stack:
+            stack.callback(self.responder.close)
+            stack.callback(self.feed.link.close)
+            self.controller.close()
+
+    def take_leave(self, patience: float = RECEIPT_SECONDS) -> None:
+        """After the end, stay until the publisher knows of it and any viewer has seen it."""
+        began = time.monotonic()
+        watched = began - self.responder.called_at < VIEWER_SECONDS
+        while self.feed.has_whole_stream and time.monotonic() - began < patience:
+            self.feed.link.check()
+            if self.feed.receiver.acknowledged.wait(0.05):
+                break
+        if watched:
+            time.sleep(max(began + VIEWER_SECONDS - time.monotonic(), 0))

@@ -1,0 +1,128 @@
+"""Reading a listener's run through the broker: the viewer's side, and the listener's answers."""
+
+import threading
+from typing import Literal, TypeVar
+
+import msgspec
+
+from vowelstream.simulation.archive import Glimpse, Page, Query, Status
+from vowelstream.simulation.controller import Controller
+from vowelstream.simulation.pace import Pace, check_pace
+from vowelstream.simulation.records import encode
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.mqtt.address import Address
+from vowelstream.streams.mqtt.calls import Caller, Service
+from vowelstream.streams.mqtt.topics import Topics
+
+T = TypeVar("T")
+
+
+class Look(msgspec.Struct, tag=True):
+    """Asks for a glimpse of one infant, or with None for the status."""
+
+    infant: int | None
+
+
+class Order(msgspec.Struct, tag=True):
+    action: Literal["start", "pause", "step", "pace"]
+    tokens: int = 1
+    pace: Pace = None
+
+
+def answer(controller: Controller, controllable: bool, body: bytes) -> bytes:
+    """The listener's reply to one call. Orders are ignored unless it is `controllable`."""
+    call = msgspec.msgpack.decode(body, type=Query | Look | Order)
+    if isinstance(call, Query):
+        return encode(controller.page(call))
+    if isinstance(call, Look) and call.infant is not None:
+        return encode(controller.glimpse(call.infant))
+    if isinstance(call, Order) and controllable:
+        _obey(controller, call)
+    return encode(msgspec.structs.replace(controller.status(), controllable=controllable))
+
+
+def _obey(controller: Controller, order: Order) -> None:
+    match order.action:
+        case "start":
+            controller.start()
+        case "pause":
+            controller.pause()
+        case "step":
+            controller.step(order.tokens)
+        case "pace":
+            controller.set_pace(order.pace)
+
+
+class Switchboard:
+    """One connection to a broker, through which any thread can list and read its listeners."""
+
+    def __init__(self, address: Address) -> None:
+        self._caller = Caller(address)
+        self._lock = threading.Lock()
+
+    def services(self) -> list[Service]:
+        """The runs that are listening now, found in 0.4 s. TimeoutError if the broker is out of reach."""
+        with self._lock:
+            return self._caller.services()
+
+    def open(self, stream: str, run: str | None = None) -> "RemoteRun":
+        """A run on `stream` to give to a `Viewer`: by default, whichever is listening when it is read."""
+        return RemoteRun(self, Topics(stream).stream, run)
+
+    def call(self, service: Service, call: Query | Look | Order, reply: type[T]) -> T:
+        with self._lock:
+            body = self._caller.call(service, encode(call))
+        try:
+            return msgspec.msgpack.decode(body, type=reply)
+        except msgspec.DecodeError:
+            raise InputError(
+                f"Stream {service.stream} is served by another version of vowelstream. Use the same one."
+            ) from None
+
+    def close(self) -> None:
+        self._caller.link.close()
+
+
+class RemoteRun:
+    """A listener's run. It has a controller's orders too, which only the demo's listener obeys."""
+
+    def __init__(self, switchboard: Switchboard, stream: str, run: str | None) -> None:
+        self._switchboard, self._stream, self._run = switchboard, stream, run
+        self._service: Service | None = None
+
+    def status(self) -> Status:
+        if self._service is None:
+            listening = [
+                s
+                for s in self._switchboard.services()
+                if s.stream == self._stream and self._run in (None, s.run)
+            ]
+            self._service = next(iter(listening), None)
+        return self._call(Look(None), Status)
+
+    def page(self, query: Query) -> Page:
+        return self._call(query, Page)
+
+    def glimpse(self, infant: int) -> Glimpse:
+        return self._call(Look(infant), Glimpse)
+
+    def start(self) -> None:
+        self._call(Order("start"), Status)
+
+    def pause(self) -> None:
+        self._call(Order("pause"), Status)
+
+    def step(self, tokens: int = 1) -> None:
+        self._call(Order("step", tokens), Status)
+
+    def set_pace(self, pace: Pace) -> None:
+        self._call(Order("pace", pace=check_pace(pace)), Status)
+
+    def _call(self, call: Query | Look | Order, reply: type[T]) -> T:
+        if self._service is None:
+            raise TimeoutError(f"Nothing is listening to stream {self._stream}.")
+        try:
+            return self._switchboard.call(self._service, call, reply)
+        except TimeoutError:
+            self._service = None
+            raise

@@ -1,0 +1,62 @@
+"""Writes a run folder's CSV tables, report and manifest from its database."""
+
+from pathlib import Path
+
+import msgspec
+import pandas as pd
+
+from vowelstream.simulation.history import History
+from vowelstream.simulation.manifest import Manifest
+from vowelstream.simulation.store import writing
+from vowelstream.simulation.summary import compare, summarise
+from vowelstream.simulation.viewer import open_folder
+from vowelstream.streams.csv_out import write_csv
+
+MANIFEST = "manifest.json"
+INFANTS_AT_A_TIME = 50  # whose whole lives are held in memory
+
+
+def tables(history: History) -> dict[str, pd.DataFrame]:
+    """The tables of a history by name, as they are written to a run folder."""
+    source = history.manifest.source
+    units = {f"unit_{name}": unit.name for name, unit in source.units.items()}
+    return {
+        "infants": history.infants,
+        "curves": history.curves,
+        "categories": history.categories.assign(**units),
+        "phones": history.phones.assign(**units),
+        "rules": history.rules.assign(**units),
+        "events": history.events,
+        "confusion": history.confusion,
+        "summary": summarise(history.infants, len(source.phonemes)),
+        "comparison": compare(history.infants, len(source.phonemes)),
+    }
+
+
+def write_tables_if_due(folder: Path, manifest: Manifest) -> None:
+    """Write them for a finished run, or for an open-ended one that has stopped.
+
+    The manifest goes last, so a folder whose manifest is up to date is complete and is left alone.
+    """
+    text = msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
+    path, partial = folder / MANIFEST, folder / f".{MANIFEST}.partial"
+    with writing(folder):
+        if manifest.total not in (None, manifest.tokens) or (
+            path.exists() and (manifest.finished or path.read_bytes() == text)
+        ):
+            return
+        viewer = open_folder(folder)
+        last = viewer.history()
+        if last is None or last.curves.empty:
+            return
+        for name, frame in (tables(last) | {"events": _all_events(folder, manifest)}).items():
+            write_csv(frame, folder / f"{name}.csv")
+        partial.write_bytes(text)
+        partial.replace(path)
+
+
+def _all_events(folder: Path, manifest: Manifest) -> pd.DataFrame:
+    viewer, infants = open_folder(folder), range(manifest.settings.infants)
+    groups = (infants[start : start + INFANTS_AT_A_TIME] for start in infants[::INFANTS_AT_A_TIME])
+    events = pd.concat([lives.events for group in groups if (lives := viewer.history(group, "all"))])
+    return events.sort_values(["infant", "learner"], kind="stable")

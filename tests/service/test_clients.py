@@ -1,0 +1,87 @@
+"""Outside clients: mosquitto_pub feeds a cohort."""
+
+import dataclasses
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from support.services import PATIENCE, free_port, mosquitto_pub, tables, until
+
+from vowelstream.learner import create
+from vowelstream.simulation.service.listener import Listener
+from vowelstream.simulation.settings import Settings
+from vowelstream.simulation.viewer import read_history
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.mqtt.address import Address
+
+TOPIC = "vowelstream/s/tokens"
+SETTINGS = Settings(("single-stage", "two-stage", "supervised"), infants=1, tokens=3000, checkpoints=2)
+BAD = [b"{", b'{"features": {"F1": NaN, "F2": 1}}', b"[" * 5000, b"x" * 300_000, b'{"features": {"F1": 1}}']
+
+pytestmark = pytest.mark.usefixtures("no_report")
+
+
+@pytest.fixture(scope="module")
+def lines(inuktitut):
+    """Some have no key, and a tag and a number turn up only now and then."""
+    tokens = inuktitut.sample(0).tokens(0, 3000)
+    columns = tokens.features.to_dict("records"), tokens.context.to_dict("records"), tokens.keys["phoneme"]
+    messages = [
+        {
+            "features": features,
+            "context": ({"rate": i % 5} if i % 7 == 6 else {})
+            | context
+            | ({"loud": i % 2 == 0} if i % 3 == 2 else {}),
+            "phoneme": phoneme if i % 10 else None,
+        }
+        for i, (features, context, phoneme) in enumerate(zip(*columns, strict=True))
+    ]
+    return [json.dumps(message).encode() for message in messages]
+
+
+def feed(address, folder, messages, tokens, settings=SETTINGS, qos="0"):
+    """Send messages, and stop the listener when it has learned `tokens` tokens in all."""
+    with Listener(address, "s", settings, folder) as listener:
+        assert listener.feed.link.up.wait(PATIENCE)
+        listener.controller.start()
+        mosquitto_pub(address.port, TOPIC, messages, "-q", qos)
+        until(lambda: listener.controller.wait(0) or listener.controller.tokens == tokens)
+    return read_history(folder)
+
+
+def test_good_tokens_are_learned_in_order_and_bad_ones_are_counted(broker, lines, tmp_path):
+    mosquitto_pub(broker.port, TOPIC, lines[:1], "-r")
+    history = feed(broker, tmp_path, [*lines[:9], *BAD, *lines[9:]], 3000)
+    alone = create("single-stage", seed=history.manifest.seeds[0])
+    for message in map(json.loads, lines):
+        alone.learn_one(message["features"], message["context"])
+    learned = history.categories.query("learner == 'single-stage' and tokens == 3000")
+    assert learned["mean_F1"].tolist() == [category.mean["F1"] for category in alone.categories]
+    assert history.infants.set_index("learner").loc["supervised", "attended"] == 2700
+    assert history.infants["pairwise_f"].notna().all() and len(history.manifest.source.phonemes) == 3
+    assert sum(history.manifest.skipped.values()) == len(BAD) + 1
+
+
+def test_a_journal_resumes_and_replays_to_the_same_tables(embedded, lines, tmp_path):
+    first, replay = tmp_path / "first", tmp_path / "replay"
+    feed(embedded, first, lines[:2345], 2345, qos="1")
+    with (first / "journal.jsonl").open("ab") as journal:
+        journal.write(lines[2345] + b"\n" + lines[2346][:20])  # as a kill might leave it
+    feed(embedded, first, lines[2346:], 3000)
+    replay.mkdir()
+    shutil.copy(first / "journal.jsonl", replay)
+    with Listener(Address("127.0.0.1", free_port()), "s", SETTINGS, replay) as listener:
+        assert listener.controller.start().wait(PATIENCE)
+    assert tables(first) == tables(replay)
+    assert read_history(first).manifest.input_hash == read_history(replay).manifest.input_hash
+
+
+def test_an_open_ended_run_writes_its_tables_when_stopped_and_can_go_on(embedded, lines, tmp_path):
+    endless = dataclasses.replace(SETTINGS, tokens=None)
+    for start, stop, checkpoints in ((0, 50, [10, 32, 50]), (50, 120, [10, 32, 100, 120])):
+        feed(embedded, tmp_path, lines[start:stop], stop, endless)
+        assert pd.read_csv(tmp_path / "curves.csv")["tokens"].tolist() == sorted(checkpoints * 3)
+    (tmp_path / "journal.jsonl").unlink()
+    with pytest.raises(InputError, match="lacks tokens"):
+        Listener(embedded, "s", endless, tmp_path)

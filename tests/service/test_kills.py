@@ -1,0 +1,56 @@
+"""Real processes, really killed and stalled."""
+
+import signal
+import time
+
+import pytest
+from support.services import accepts, free_port, mosquitto, tables, until, vowelstream
+
+from vowelstream.simulation.experiment import simulate
+from vowelstream.simulation.settings import Settings
+from vowelstream.simulation.viewer import open_folder
+
+TOKENS = 40_000
+
+
+def saved(folder):
+    return open_folder(folder).status().tokens if (folder / "run.sqlite").exists() else 0
+
+
+def progress(folder):
+    before = saved(folder)
+    until(lambda: saved(folder) > before or saved(folder) == TOKENS)
+
+
+@pytest.mark.usefixtures("no_report")
+@pytest.mark.parametrize("kind", ["embedded", "mosquitto"])
+def test_killing_each_process_changes_no_table(kind, inuktitut, tmp_path):
+    port, out = free_port(), tmp_path / "out"
+    stream = ["--stream", "s", "--broker", f"mqtt://127.0.0.1:{port}"]
+    with (
+        vowelstream(tmp_path / "listen", "listen", *stream, "--out", out, "--infants", 2) as listener,
+        vowelstream(
+            tmp_path / "publish", "publish", "inuktitut", *stream, "--tokens", TOKENS, "--rate", 8000
+        ) as publisher,
+    ):
+        simulate(inuktitut, Settings(infants=2, tokens=TOKENS, same_stream=True), tmp_path / "run")
+        publisher.says("Waiting for the broker")
+        with (
+            mosquitto(tmp_path, port)
+            if kind == "mosquitto"
+            else vowelstream(tmp_path / "broker", "broker", "--port", port)
+        ) as broker:
+            until(lambda: accepts(port))
+            listener.says("listening")
+            for victim in (listener, publisher, broker):
+                progress(out)
+                assert saved(out) < TOKENS
+                victim.restart()
+            progress(out)
+            listener.popen.send_signal(signal.SIGSTOP)
+            time.sleep(1)
+            listener.popen.send_signal(signal.SIGCONT)
+            assert (listener.wait(), publisher.wait()) == (0, 0), listener.output + publisher.output
+            assert tables(out) == tables(tmp_path / "run")
+            assert "Resuming" in listener.output and "Waiting for 1 listener" in publisher.output
+            assert "Traceback" not in listener.output + publisher.output + broker.output

@@ -1,0 +1,192 @@
+"""The parsers take any bytes: they give back exactly what was sent, or a reason."""
+
+import contextlib
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from vowelstream.learner import Batch, create
+from vowelstream.simulation.service.feed import LIMITS
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.mqtt import packing, wire
+from vowelstream.streams.mqtt.address import PASSWORD, USERNAME, Address
+from vowelstream.streams.mqtt.gate import KEYS, MAX_COLUMN_LEVELS, Gate, parse
+from vowelstream.streams.mqtt.skipped import MAX_REASONS, Skipped
+from vowelstream.streams.mqtt.topics import Topics
+from vowelstream.streams.tokens import Tokens
+
+seeded = settings(max_examples=100, derandomize=True, deadline=None, database=None)
+TERMS = wire.Terms("f", 0, 10)
+finite = st.floats(allow_nan=False, allow_infinity=False)
+rows = st.lists(
+    st.tuples(finite, st.booleans(), st.none() | st.text(max_size=3), finite), min_size=1, max_size=6
+)
+
+
+def tokens_of(rows):
+    feature, tag, level, number = zip(*rows, strict=True)
+    context = {"tag": tag, "level": pd.Series(level, dtype="str").astype("category"), "number": number}
+    return Tokens(pd.DataFrame({"F1": feature}), pd.DataFrame(context), pd.DataFrame(index=range(len(rows))))
+
+
+def received(payload):
+    delivery = wire.decode(payload, wire.Delivery)
+    packing.check(delivery.tokens)
+    return delivery.tokens
+
+
+@seeded
+@given(rows, rows)
+def test_batches_arrive_bit_for_bit(first, second):
+    parts = [wire.encode(wire.Delivery(TERMS, 0, packing.pack(tokens_of(part)))) for part in (first, second)]
+    joined, expected = packing.unpack([received(part) for part in parts]), tokens_of(first + second)
+    assert joined.features.to_numpy().tobytes() == expected.features.to_numpy().tobytes()
+    pd.testing.assert_frame_equal(
+        joined.context.astype({"level": "str"}), expected.context.astype({"level": "str"}), check_exact=True
+    )
+
+
+@seeded
+@given(rows, st.lists(st.tuples(st.integers(0, 999), st.binary(max_size=2)), min_size=1, max_size=3))
+def test_a_damaged_batch_is_refused_or_whole(rows, edits):
+    payload = bytearray(wire.encode(wire.Delivery(TERMS, 0, packing.pack(tokens_of(rows)))))
+    for place, new in edits:
+        place %= len(payload)
+        payload[place : place + 1] = new
+    try:
+        packed = received(bytes(payload))
+    except ValueError:
+        return
+    tokens = packing.unpack([packed])
+    assert len(tokens) == packed.count and np.isfinite(tokens.features.to_numpy()).all()
+
+
+def test_an_unknown_wire_version_is_named():
+    with pytest.raises(wire.WireError, match="wire format 1"):
+        wire.decode(b"\x02" + wire.encode(wire.Receipt(TERMS))[1:], wire.Receipt)
+
+
+values = st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=2) | st.just([[1]])
+messages = st.fixed_dictionaries(
+    {
+        "features": st.fixed_dictionaries({"F1": finite})
+        | st.dictionaries(st.sampled_from(["F1", "x"]), values)
+    },
+    optional={"context": st.dictionaries(st.sampled_from("abc"), values), "phoneme": values},
+)
+
+
+@seeded
+@given(st.lists(messages.map(lambda m: json.dumps(m).encode()) | st.binary(max_size=9), max_size=12))
+def test_whatever_passes_the_gate_can_be_learned(payloads):
+    gate, admitted = Gate(LIMITS), []
+    for payload in payloads:
+        with contextlib.suppress(wire.WireError):
+            gate.admit(token := parse(payload))
+            admitted.append(token)
+    learner = create("single-stage", seed=0)
+    for token in admitted:
+        frames = gate.frames([token])
+        learner.learn_many(Batch.of(frames.features, frames.context))
+    assert learner.n_tokens == len(admitted)
+
+
+@pytest.mark.parametrize(
+    ("payload", "reason"),
+    [
+        (b"", "not valid JSON"),
+        (b'{"features": {"F1": NaN, "F2": 1}}', "NaN"),
+        (b'{"features": {"F1": 1e999, "F2": 1}}', "out of range"),
+        (b'{"features": {"F1": 1e200, "F2": 1}}', "not below"),
+        (b'{"features": {"F1": true, "F2": 1}}', "got `bool`"),
+        (b'{"features": {"F1": 1}}', "lacks the feature F2"),
+        (b'{"features": {"F1": 1, "F2": 1, "F3": 1}}', "beyond the first token's"),
+        (b'{"features": {"F1": 1, "F2": 1}, "contexts": {}}', "unknown field `contexts`"),
+        (
+            b'{"features": {"F1": 1, "F2": 1}, "context": {"new": "a", "next": 3}}',
+            "was a level and is now a number",
+        ),
+        (b'{"features": {"F1": 1, "F2": 1}, "phoneme": "\\u001b[2J"}', "control character"),
+        (b'{"features": {"F1": 1, "F2": 1}, "phoneme": "\xff"}', "UTF-8"),
+        (b'{"features": ' + b"[" * 3000 + b"]" * 3000 + b"}", "not a token"),
+        (b" " * 9000, "over 8,192 bytes"),
+    ],
+    ids=range(13),
+)
+def test_a_bad_token_gets_its_reason_and_leaves_no_trace(payload, reason):
+    gate = Gate(LIMITS)
+    gate.admit(parse(b'{"features": {"F1": 1, "F2": 2}, "context": {"next": "q"}}'))
+    with pytest.raises(wire.WireError, match=reason):
+        gate.admit(parse(payload))
+    gate.admit(token := parse(b'{"features": {"F2": 2, "F1": 1}, "context": {"new": true}}'))
+    assert gate.frames([token]).features.to_dict("list") == {"F1": [1], "F2": [2]}
+
+
+def admitted(gate, **fields):
+    with contextlib.suppress(wire.WireError):
+        gate.admit(token := parse(json.dumps({"features": {"F1": 1}, **fields}).encode()))
+        return token
+    return None
+
+
+def test_floods_of_levels_contexts_and_labels_stop_within_the_learners_limits():
+    gate = Gate(LIMITS)
+    flood = [admitted(gate, context={"word": f"w{i}"}) for i in range(2000)]
+    assert sum(token is not None for token in flood) == MAX_COLUMN_LEVELS
+    assert admitted(gate, context={"word": "w0", "next": "q"})
+    flood += [admitted(gate, context={f"c{i % 50}": f"l{i}"}, phoneme=f"p{i % 9}") for i in range(3000)]
+    flood += [admitted(gate, phoneme=f"p{i}") for i in range(500)]
+    frames = gate.frames([token for token in flood if token])
+    learner = create("supervised", seed=0)
+    learner.teach_many(frames.features, frames.keys["phoneme"], frames.context)
+    assert learner.n_tokens > 0 and frames.keys["phoneme"].nunique() == KEYS["phoneme"]
+
+
+def test_composed_and_decomposed_labels_are_one():
+    assert admitted(Gate(LIMITS), phoneme="e\u0303").phoneme == "\u1ebd"
+
+
+def test_the_tally_and_its_log_stay_small():
+    lines = []
+    skipped = Skipped(lines.append)
+    for i in range(5000):
+        skipped.add(f"reason {i}\n")
+    assert sum(skipped.counts.values()) == 5000
+    assert len(skipped.counts) == MAX_REASONS + 1 and len(lines) == MAX_REASONS + 4
+    assert not any("\n" in line for line in lines)
+
+
+@pytest.mark.parametrize(
+    "name", ["", "#", "+", "a/b", "..", "../x", "a\n", "$SYS", "_services", "a b", "x" * 65]
+)
+def test_a_stream_name_cannot_be_a_wildcard_or_a_path(name):
+    with pytest.raises(InputError, match="cannot name a stream"):
+        Topics(name)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "mqtt://me:hunter2@localhost",
+        "mqtt://me:hunter2",
+        "http://hunter2",
+        "mqtt://h?hunter2",
+        "mqtt://[hunter2",
+    ],
+)
+def test_a_bad_url_is_refused_without_being_repeated(url):
+    with pytest.raises(InputError) as refusal:
+        Address.parse(url)
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_the_login_comes_from_the_environment_and_never_prints(monkeypatch):
+    monkeypatch.setenv(USERNAME, "lab")
+    monkeypatch.setenv(PASSWORD, "hunter2")
+    address = Address.parse("mqtts://[::1]")
+    assert (address.username, address.password, str(address)) == ("lab", "hunter2", "mqtts://[::1]:8883")
+    assert "hunter2" not in repr(address)

@@ -1,0 +1,110 @@
+"""Real brokers and real vowelstream processes, on free loopback ports."""
+
+import contextlib
+import getpass
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+PATIENCE = 300  # the learners are compiled when first used
+TABLES = (
+    "infants",
+    "curves",
+    "categories",
+    "phones",
+    "rules",
+    "events",
+    "confusion",
+    "summary",
+    "comparison",
+)
+VOWELSTREAM = shutil.which("vowelstream", path=Path(sys.executable).parent)
+MOSQUITTO = shutil.which("mosquitto", path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def until(condition, seconds=PATIENCE):
+    """Wait for `condition` to give something true, and return that."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return value
+
+
+def accepts(port):
+    with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+        return True
+    return False
+
+
+def tables(folder):
+    return {name: (Path(folder) / f"{name}.csv").read_bytes() for name in TABLES}
+
+
+class Process:
+    """A command that can be killed and started again. Its output gathers in the file `log`."""
+
+    def __init__(self, command, log, **options):
+        self.command, self.log, self.options = [str(word) for word in command], Path(log), options
+        self.start()
+
+    def start(self):
+        with self.log.open("ab") as log:
+            self.popen = subprocess.Popen(
+                self.command, stdout=log, stderr=log, stdin=subprocess.DEVNULL, **self.options
+            )
+
+    def kill(self):
+        self.popen.kill()
+        self.popen.wait()
+
+    def restart(self):
+        self.kill()
+        self.start()
+
+    def wait(self, seconds=PATIENCE):
+        return self.popen.wait(seconds)
+
+    @property
+    def output(self):
+        return self.log.read_text(encoding="utf-8")
+
+    def says(self, text):
+        until(lambda: text in self.output or self.popen.poll() is not None)
+        assert text in self.output, self.output
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+def vowelstream(log, *arguments, **options):
+    return Process([VOWELSTREAM, *arguments], log, **options)
+
+
+def mosquitto(folder, port, settings="allow_anonymous true"):
+    """Mosquitto with its default queue sizes, once it is accepting connections."""
+    config = Path(folder) / f"mosquitto-{port}.conf"
+    config.write_text(
+        f"user {getpass.getuser()}\nset_tcp_nodelay true\nlistener {port} 127.0.0.1\n{settings}\n"
+    )
+    process = Process([MOSQUITTO, "-c", config], config.with_suffix(".log"))
+    process.says("running")
+    return process
+
+
+def mosquitto_pub(port, topic, lines, *options):
+    """Send each of `lines`, which are bytes, as one message."""
+    command = ["mosquitto_pub", "-h", "127.0.0.1", "-p", str(port), "-t", topic, "-l", *options]
+    subprocess.run(command, input=b"\n".join(lines) + b"\n", check=True, timeout=PATIENCE)
