@@ -10,6 +10,8 @@ from vowelstream.streams.limits import MAX_CORPUS_SIZE
 
 NONE = "none"  # as a column: do without it
 
+VARIATIONS = ("shift_size", "overlap", "frequencies", "frequency_ratio", "context_bias")  # of languages
+
 CHOICES = {
     "rows": ("auto", "tokens", "tracks"),
     "decimal": ("auto", "point", "comma"),

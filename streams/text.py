@@ -10,8 +10,9 @@ from vowelstream.streams.errors import InputError
 
 def to_utf8(data: bytes, name: str) -> bytes:
     """The text of a UTF-8, UTF-16 or Windows-1252 file, as UTF-8 without a byte-order mark."""
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(data, cp_isolation=encodings).best()
+    encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+    # At the default threshold, a table of phonetic symbols can look too unlike prose to be text.
+    match = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
     if match is None:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return str(match).encode()

@@ -1,42 +1,98 @@
 """A prepared corpus as a source of tokens."""
 
+import hashlib
+import json
+
 import numpy as np
 import pandas as pd
 
-from vowelstream.streams.arrays import TokenArrays
 from vowelstream.streams.blocks import Seeds
-from vowelstream.streams.options import SourceOptions
+from vowelstream.streams.corpus.cells import counts
+from vowelstream.streams.corpus.mapping import ColumnMap
+from vowelstream.streams.corpus.preparing import Prepared, prepare
+from vowelstream.streams.corpus.table import Table
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.options import VARIATIONS, SourceOptions, flag
 from vowelstream.streams.replay import Pool, Replay
-from vowelstream.streams.source import Sample, SourceInfo, Unit
+from vowelstream.streams.source import Sample, SourceInfo
 from vowelstream.streams.tokens import Tokens
 
 
 class Corpus:
-    """A tidy table, z-scored within speaker."""
+    """Measured tokens, replayed in a fresh order on each pass.
 
-    def __init__(self, name: str, table: pd.DataFrame, options: SourceOptions) -> None:
-        names = list(options.features or [name for name in ("F1", "F2", "F3", "duration") if name in table])
-        heard = [name for name in table.columns if name.startswith(("before_", "following"))]
-        context = table[heard if options.context is None else list(options.context)]
-        context = context.astype({name: "category" for name in context if context[name].dtype == "str"})
-        keys = table[[name for name in ("phoneme", "phone") if name in table]].astype(str).astype("category")
-        voices = table.groupby("speaker")[names]
-        features = (table[names] - voices.transform("mean")) / voices.transform("std")
-        arrays = TokenArrays.of(Tokens(features, context, keys))
-        self._pool = Pool(arrays, np.zeros(len(table), np.intp), shuffle_context=options.shuffle_context)
-        sds, means = voices.std().mean(), voices.mean().mean()
+    Attributes:
+        table: the input, as it was saved.
+        mapping: what each column was taken for.
+        prepared: the tokens, and the account of every row.
+    """
+
+    def __init__(self, table: Table, options: SourceOptions) -> None:
+        for name in VARIATIONS:
+            if name in options.changed():
+                raise InputError(
+                    f"{flag(name)} varies a language, and {table.name} is a corpus. "
+                    "`vowelstream fit-language` makes a language from it."
+                )
+        self.table, self.options = table, options
+        self.prepared = prepared = prepare(table, options)
+        self.mapping: ColumnMap = prepared.columns
+        size = len(prepared.pool)
+        if options.corpus_size is not None and options.corpus_size > size:
+            raise InputError(
+                f"--corpus-size is {options.corpus_size:,}, but {size:,} tokens are kept. Ask for fewer."
+            )
+        keys = prepared.pool.arrays.keys.frame(pd.RangeIndex(size))
         self.info = SourceInfo(
-            name=name,
+            name=table.name,
             synthetic=False,
-            note="Measured tokens.",
-            fingerprint=arrays.digest(),
-            units={
-                name: Unit("Hz (average speaker)", float(sds[name]), float(means[name])) for name in names
-            },
-            corpus_size=len(table),
-            phonemes=list(keys["phoneme"].value_counts().index),
-            phones=dict(zip(keys["phone"], keys["phoneme"], strict=True)) if "phone" in keys else {},
+            note=table.credit,
+            fingerprint=_fingerprint(prepared.pool, options),
+            units=prepared.units,
+            corpus_size=options.corpus_size or size,
+            phonemes=list(counts(pd.Categorical(keys["phoneme"]))) if "phoneme" in keys else [],
+            phones=_phones(keys),
+            steps=_steps(prepared, options),
         )
 
     def sample(self, seed: int, infant: int = 0) -> Sample:
-        return Replay(self._pool, Seeds(seed, infant))
+        seeds, pool, size = Seeds(seed, infant), self.prepared.pool, self.options.corpus_size
+        return Replay(pool if size is None else pool.subset(size, seeds), seeds)
+
+    def all_tokens(self) -> Tokens:
+        """Every kept token once, in the table's order and with its own context."""
+        pool = self.prepared.pool
+        return pool.settled(np.arange(len(pool))).tokens()
+
+
+def _fingerprint(pool: Pool, options: SourceOptions) -> str:
+    settings = [pool.arrays.digest(), pool.order, pool.running, pool.shuffle_context, options.corpus_size]
+    digest = hashlib.sha256(json.dumps(settings).encode())
+    if pool.running or pool.order == "speaker":
+        digest.update(pool.speakers.data)
+    if pool.timeline is not None:
+        digest.update(pool.timeline.data)
+    return digest.hexdigest()
+
+
+def _phones(keys: pd.DataFrame) -> dict[str, str]:
+    """Each phone, with the phoneme that it most often stands for."""
+    if "phone" not in keys:
+        return {}
+    phone, phoneme = keys["phone"].cat, keys.get("phoneme", keys["phone"]).cat
+    shape = len(phone.categories), len(phoneme.categories)
+    cells = np.ravel_multi_index((phone.codes.to_numpy(), phoneme.codes.to_numpy()), shape)
+    commonest = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).argmax(1)
+    return dict(zip(phone.categories, phoneme.categories[commonest], strict=True))
+
+
+def _steps(prepared: Prepared, options: SourceOptions) -> list[str]:
+    dropped = counts(prepared.ledger.reasons)
+    steps = [*prepared.steps, *(f"dropped {count:,}: {reason}" for reason, count in dropped.items())]
+    if options.order == "speaker":
+        steps.append("order: one speaker at a time")
+    if options.shuffle_context:
+        steps.append("contexts shuffled across tokens, as a control")
+    if options.corpus_size is not None:
+        steps.append(f"each infant hears its own draw of {options.corpus_size:,} tokens")
+    return steps

@@ -12,13 +12,12 @@ from vowelstream.streams.language.files import to_toml
 from vowelstream.streams.language.model import Language
 from vowelstream.streams.language.varying import choose, narrow, vary
 from vowelstream.streams.language.voice import Voice
-from vowelstream.streams.options import SourceOptions, flag
+from vowelstream.streams.options import VARIATIONS, SourceOptions, flag
 from vowelstream.streams.replay import Pool, Replay
 from vowelstream.streams.source import Sample, SourceInfo, Unit
 from vowelstream.streams.text import listing
 from vowelstream.streams.tokens import Tokens
 
-VARIATIONS = ("shift_size", "overlap", "frequencies", "frequency_ratio", "context_bias")
 _APPLICABLE = (*VARIATIONS, "features", "context", "vowels", "speakers", "shuffle_context", "corpus_size")
 _ALREADY_TRUE = {"gold": "phoneme", "gold_phone": "phone", "normalize": "none"}
 

@@ -1,0 +1,104 @@
+"""Read who said each token, which vowel it is, and its stress."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from vowelstream.streams.arrays import Mask
+from vowelstream.streams.corpus.cells import combined, counts, filled, labels, relabel
+from vowelstream.streams.corpus.mapping import ColumnMap
+from vowelstream.streams.corpus.segments import has_stress_digits, split_stress
+from vowelstream.streams.corpus.table import SOURCE_FILE
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.options import SourceOptions
+from vowelstream.streams.text import label, listing
+
+_SUMMARY_WORDS = {
+    "total",
+    "totals",
+    "grand total",
+    "sum",
+    "mean",
+    "average",
+    "median",
+    "sd",
+    "stdev",
+    "gesamt",
+}
+_SUMMARY_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """Labels for every row. `written` is the vowel as the table has it, and `keys` are after recoding."""
+
+    keys: dict[str, pd.Categorical]
+    written: pd.Categorical | None
+    speakers: pd.Categorical | None
+    stress: pd.Categorical | None
+
+
+def read_labels(
+    frame: pd.DataFrame, columns: ColumnMap, options: SourceOptions, notes: list[str]
+) -> Labelling:
+    roles = columns.roles
+    written = {key: labels(frame[roles[key]]) for key in ("phoneme", "phone") if key in roles}
+    keys: dict[str, pd.Categorical] = {key: _recoded(values, options) for key, values in written.items()}
+    if len(keys) == 2:
+        keys["phone"] = filled(keys["phone"], keys["phoneme"])
+    known = {name for values in written.values() for name in values.categories}
+    for old in options.recode:
+        if label(old) not in known | {split_stress(name)[0] for name in known}:
+            raise InputError(
+                f"--recode names {old!r}, which is no vowel label. They are: {listing(sorted(known))}."
+            )
+    if clashes := sorted(name for name in known if ":" in name and name.replace(":", "ː") in known):
+        notes.append(f"kept apart from their spellings with ː (--recode can join them): {listing(clashes)}")
+
+    vowels, stress = written.get("phoneme"), None
+    if vowels is not None and has_stress_digits(vowels.categories):
+        stress = relabel(vowels, lambda name: split_stress(name)[1])
+        if not options.keep_stress:
+            notes.append("stress digits are taken off the ARPABET labels; --keep-stress leaves them")
+    if "stress" in roles:
+        stress = relabel(labels(frame[roles["stress"]]), lambda level: level.removesuffix(".0"))
+    return Labelling(keys, vowels, _speakers(frame, columns), stress)
+
+
+def summary_rows(frame: pd.DataFrame, columns: ColumnMap, labelling: Labelling) -> Mask:
+    """Rows of totals or means under the table: a word such as Total, and no vowel of their own."""
+    found = np.zeros(len(frame), bool)
+    tally = {} if labelling.written is None else counts(labelling.written)
+    for row in range(max(len(frame) - _SUMMARY_ROWS, 0), len(frame)):
+        if labelling.written is not None and labelling.written.codes[row] >= 0:
+            vowel = str(labelling.written[row])
+            found[row] = _is_summary(vowel) and tally[vowel] == 1
+        else:
+            cells = frame.iloc[row].drop(columns.roles.get("word", []))
+            found[row] = any(_is_summary(str(cell)) for cell in cells)
+    return found
+
+
+def _is_summary(text: str) -> bool:
+    return text.strip(" :").casefold() in _SUMMARY_WORDS
+
+
+def _recoded(values: pd.Categorical, options: SourceOptions) -> pd.Categorical:
+    new = {label(old): label(name) for old, name in options.recode.items()}
+    strip = has_stress_digits(values.categories) and not options.keep_stress
+
+    def rename(name: str) -> str:
+        bare = split_stress(name)[0] if strip else name
+        return new.get(name, new.get(bare, bare))
+
+    return relabel(values, rename)
+
+
+def _speakers(frame: pd.DataFrame, columns: ColumnMap) -> pd.Categorical | None:
+    if not columns.speaker:
+        return None
+    speakers = combined([labels(frame[column]) for column in columns.speaker])
+    if SOURCE_FILE in frame and speakers.isna().any():
+        return filled(speakers, labels(frame[SOURCE_FILE]))
+    return speakers

@@ -1,0 +1,233 @@
+"""Decide what each column of a table is: by the user's options first, then by convention."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from vowelstream.streams import limits
+from vowelstream.streams.corpus.cells import group_numbers, labels
+from vowelstream.streams.corpus.conventions import CONVENTIONS, Format, fold, snake
+from vowelstream.streams.corpus.header import Header
+from vowelstream.streams.corpus.table import SOURCE_FILE, Table, is_blank
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.options import NONE, SourceOptions, flag
+from vowelstream.streams.text import label, listing
+
+KINDS = ("level", "tag", "number")
+SIDES = ("preceding", "following")
+
+_OPTION_OF_ROLE = {
+    "phoneme": "gold",
+    "phone": "gold_phone",
+    "preceding": "preceding",
+    "following": "following",
+    "stress": "stress_column",
+    "duration": "duration_column",
+    "time": "time_column",
+    "recording": "recording_column",
+    "token": "token_column",
+}
+_LEAST_TOKENS_OF_A_SPEAKER = 10  # for a column that is only guessed to be the speaker
+
+
+class Feature(NamedTuple):
+    """`formant` is 1 for F1, and so on. A `spare` feature is used only if no token lacks it."""
+
+    column: str
+    formant: int | None = None
+    spare: bool = False
+
+
+class ContextColumn(NamedTuple):
+    """`kind` is one of KINDS, or None to tell from the cells. `accepts` limits a guess to some kinds."""
+
+    column: str
+    kind: str | None = None
+    accepts: tuple[str, ...] = KINDS
+
+
+@dataclass(frozen=True)
+class ColumnMap:
+    """Features and contexts by the names that learners hear, and the column for each other role."""
+
+    format: Format
+    features: dict[str, Feature]
+    contexts: dict[str, ContextColumn]
+    roles: dict[str, str]
+    speaker: tuple[str, ...]
+
+    def as_options(self) -> dict[str, Any]:
+        """The main choices as `SourceOptions` takes them, in the table's own column names."""
+        return {
+            "features": tuple(feature.column for feature in self.features.values()),
+            "context": tuple(context.column for context in self.contexts.values()),
+            "gold": self.roles.get("phoneme", NONE),
+            "gold_phone": self.roles.get("phone", NONE),
+            "speaker": "+".join(self.speaker) or NONE,
+        }
+
+
+def map_columns(table: Table, options: SourceOptions) -> ColumnMap:
+    header = Header(table.frame.columns)
+    if header.format.refuse:
+        raise InputError(f"{table.name} is {header.format.name} output: {header.format.refuse}.")
+    roles = _roles(header, table.frame, options)
+    features = _features(header, roles, table, options)
+    speaker = _speaker(header, roles, table.frame, options)
+    if options.context is None:
+        taken = {*speaker, *(feature.column for feature in features.values()), *_keys(header, roles)}
+        contexts = {
+            name: each for name, each in _usual_contexts(header, roles).items() if each.column not in taken
+        }
+    else:
+        contexts = dict(_named_context(name, header, roles) for name in options.context)
+        features = _without_contexts(features, contexts)
+    for count, limit, what in (
+        (len(features), limits.MAX_FEATURES, "features"),
+        (len(contexts), limits.MAX_CONTEXTS, "context"),
+    ):
+        if count > limit:
+            raise InputError(f"{count} columns is over the limit of {limit} for --{what}. Name fewer.")
+    return ColumnMap(header.format, features, contexts, roles, speaker)
+
+
+def _roles(header: Header, frame: pd.DataFrame, options: SourceOptions) -> dict[str, str]:
+    roles = {}
+    for role in (*_OPTION_OF_ROLE, "word", "start", "end", "step"):
+        option = _OPTION_OF_ROLE.get(role, "")
+        given = getattr(options, option, None)
+        if given is None:
+            column = header.role(role)
+            if column and _has_values(frame[column]):
+                roles[role] = column
+        elif given != NONE:
+            roles[role] = header.find(given, flag(option))
+    if options.gold_phone is None and (roles.get("phone") == roles.get("phoneme") or options.gold == NONE):
+        roles.pop("phone", None)
+    return roles
+
+
+def _has_values(column: pd.Series) -> bool:
+    return not (is_blank(column.iloc[:100]).all() and is_blank(column).all())
+
+
+def _keys(header: Header, roles: dict[str, str]) -> set[str]:
+    """Every column that names the vowel, whether or not it is the key in use."""
+    conventional = (
+        header.candidates("phoneme") + header.candidates("phone") + header.present(CONVENTIONS.other_keys)
+    )
+    return {*conventional, *(roles[key] for key in ("phoneme", "phone") if key in roles)}
+
+
+def _features(
+    header: Header, roles: dict[str, str], table: Table, options: SourceOptions
+) -> dict[str, Feature]:
+    if options.features is None:
+        columns = _usual_features(header, roles, table)
+    else:
+        columns = {
+            label(name): roles.get(name) or header.find(name, "--features") for name in options.features
+        }
+    if len(set(columns.values())) < len(columns):
+        raise InputError(f"--features names one column twice: {listing(columns)}. Name each once.")
+    for column in columns.values():
+        if column in (roles.get("phoneme"), roles.get("phone")):
+            raise InputError(
+                f"{column} is an answer key, so it cannot be a feature. Choose other --features."
+            )
+    spare = header.format.extra_features if options.features is None else []
+    return {
+        name: Feature(column, header.formant_number(column), name in spare)
+        for name, column in columns.items()
+    }
+
+
+def _usual_features(header: Header, roles: dict[str, str], table: Table) -> dict[str, str]:
+    first, second = header.role("F1"), header.role("F2")
+    if first is None or second is None:
+        numeric = sum(fold(name).isdigit() for name in header.names)
+        if numeric > 1:
+            raise InputError(
+                f"{table.name} has no header row. Add one that names the columns, such as F1 and F2."
+            )
+        raise InputError(
+            f"{table.name} has no {'F2' if first else 'F1'} column. Name the measurements with --features. "
+            f"The columns are: {listing(header.names, 80)}."
+        )
+    extra = [] if header.is_timed(first) else header.format.extra_features
+    found = {name: roles.get(name) if name in _OPTION_OF_ROLE else header.role(name) for name in extra}
+    return {"F1": first, "F2": second} | {name: column for name, column in found.items() if column}
+
+
+def _without_contexts(features: dict[str, Feature], contexts: dict[str, ContextColumn]) -> dict[str, Feature]:
+    heard = {context.column for context in contexts.values()}
+    for feature in features.values():
+        if feature.column in heard and not feature.spare:
+            raise InputError(f"{feature.column} is both a feature and a context. Make it one or the other.")
+    return {name: feature for name, feature in features.items() if feature.column not in heard}
+
+
+def _speaker(
+    header: Header, roles: dict[str, str], frame: pd.DataFrame, options: SourceOptions
+) -> tuple[str, ...]:
+    if options.speaker == NONE:
+        return ()
+    if options.speaker is not None:
+        names = [options.speaker] if label(options.speaker) in header.names else options.speaker.split("+")
+        return tuple(header.find(name, "--speaker") for name in names)
+    if (column := header.role("speaker")) and _has_values(frame[column]):
+        return (column,)
+    if parts := header.present(header.format.speaker_parts):
+        return tuple(parts)
+    guesses = dict.fromkeys(header.candidates("possible_speaker"), _LEAST_TOKENS_OF_A_SPEAKER)
+    if SOURCE_FILE in frame:
+        guesses = {SOURCE_FILE: 1} | guesses
+    return next(
+        ((name,) for name, least in guesses.items() if _could_be_speakers(frame, name, roles, least)), ()
+    )
+
+
+def _could_be_speakers(frame: pd.DataFrame, column: str, roles: dict[str, str], least: int) -> bool:
+    """Not if it names tokens, or files of one vowel each: normalising by those would erase the vowels."""
+    voices = labels(frame[column])
+    if not len(voices.categories) or len(voices) < least * len(voices.categories):
+        return False
+    if "phoneme" not in roles:
+        return column == SOURCE_FILE
+    pairs = np.max(group_numbers([voices, labels(frame[roles["phoneme"]])])) + 1
+    return bool(pairs >= 1.5 * len(voices.categories))
+
+
+def _usual_contexts(header: Header, roles: dict[str, str]) -> dict[str, ContextColumn]:
+    own = {name: header.named(column) for name, column in header.format.contexts.items()}
+    columns = own | {side: roles[side] for side in SIDES if side in roles}
+    contexts = {
+        name: ContextColumn(column, accepts=("level", "tag")) for name, column in columns.items() if column
+    }
+    for column in header.names:
+        name = snake(column)
+        if name.partition("_")[0] in CONVENTIONS.context_prefixes and not name.endswith("word"):
+            contexts.setdefault(name, ContextColumn(column, accepts=("level", "tag")))
+        elif name in CONVENTIONS.context_tags:
+            contexts.setdefault(name, ContextColumn(column, accepts=("tag",)))
+    return contexts
+
+
+def _named_context(text: str, header: Header, roles: dict[str, str]) -> tuple[str, ContextColumn]:
+    name, _, suffix = text.rpartition(":")
+    name, kind = (label(name), suffix) if name and suffix in KINDS else (label(text), None)
+    # `following` means the column that --following names, even if another is spelled that way.
+    column = roles.get(name) or header.find(header.format.contexts.get(name, name), "--context")
+    in_use = (roles.get("phoneme"), roles.get("phone"))
+    if column in in_use or (
+        column in _keys(header, roles) and fold(column) not in ("label", "segment", "category")
+    ):
+        raise InputError(
+            f"{column} names the vowel, so as a context it would give learners the answer. "
+            "Use a column that describes the vowel's surroundings."
+        )
+    if kind is None and column in (roles.get("stress"), header.role("speaker")):
+        kind = "level"
+    return name, ContextColumn(column, kind)

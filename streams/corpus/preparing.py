@@ -1,0 +1,182 @@
+"""Take a table through every step to tokens, in the order that docs/corpora.md gives."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from vowelstream.streams.arrays import Columns, Floats, Integers, TokenArrays
+from vowelstream.streams.corpus import filters
+from vowelstream.streams.corpus.cells import counts, labels, pruned
+from vowelstream.streams.corpus.contexts import ContextReader
+from vowelstream.streams.corpus.header import Header
+from vowelstream.streams.corpus.labelling import Labelling, read_labels, summary_rows
+from vowelstream.streams.corpus.ledger import Ledger
+from vowelstream.streams.corpus.mapping import ColumnMap, Feature, map_columns
+from vowelstream.streams.corpus.measures import Measure, drop_faulty, read_features, read_measure
+from vowelstream.streams.corpus.normalizing import DESCRIPTIONS, Series, Voices, choose_method, normalize
+from vowelstream.streams.corpus.numbers import NumberReader
+from vowelstream.streams.corpus.scales import SCALES
+from vowelstream.streams.corpus.table import SOURCE_FILE, Table
+from vowelstream.streams.corpus.tracks import midpoints
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.limits import MAX_LABELS
+from vowelstream.streams.options import SourceOptions
+from vowelstream.streams.replay import Pool
+from vowelstream.streams.source import Unit
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A table's tokens, and the account of how they were got.
+
+    Attributes:
+        measured: how many rows had every feature, before any filter.
+        raw: the unit, mean, SD and range of each feature in those rows, as the table has them.
+    """
+
+    pool: Pool
+    units: dict[str, Unit]
+    columns: ColumnMap
+    labelling: Labelling
+    ledger: Ledger
+    measured: int
+    raw: dict[str, dict[str, str | float]]
+    method: str
+    steps: list[str]
+
+
+def prepare(table: Table, options: SourceOptions) -> Prepared:
+    frame, steps = table.frame, list(table.notes)
+    columns = map_columns(table, options)
+    if frame.empty:
+        raise InputError(f"{table.name} has a header but no rows. Add one row for each token.")
+    header, ledger = Header(frame.columns), Ledger(table.name, len(frame))
+    frequencies = [name for name in header.names if header.formant_number(name) is not None]
+    reader = NumberReader(frame, frequencies, options.decimal)
+    labelling = read_labels(frame, columns, options, steps)
+
+    ledger.drop(summary_rows(frame, columns, labelling), "a summary row", "Give one row for each token")
+    if (middle := midpoints(table, columns, reader, options)) is not None:
+        ledger.drop(~middle, "not the midpoint of its track", "Give --rows tokens")
+        steps.append(
+            f"formant tracks: {middle.sum():,}, each read at its midpoint; --rows tokens keeps every row"
+        )
+    measures = read_features(columns, reader, ledger, steps)
+    measured, raw = int(ledger.kept.sum()), {name: _summary(each, ledger) for name, each in measures.items()}
+
+    filters.filter_speakers(ledger, labelling, options, steps)
+    filters.filter_durations(ledger, columns, reader, options, steps)
+    third = _third_formant(header, columns, reader, ledger) if options.normalize == "ratios" else None
+    method = _settle_speakers(ledger, labelling, measures, options)
+    normalized = ledger.rows
+    series = normalize(measures, normalized, _voices(labelling, normalized), method, options.scale, third)
+    if options.scale != "hz":
+        steps.append(f"scale: {SCALES[options.scale].unit} = {SCALES[options.scale].formula}")
+    steps.append(f"normalisation: {DESCRIPTIONS[method]}")
+    filters.filter_labels(ledger, labelling, options, steps)
+
+    rows = ledger.rows
+    keys = _keys(labelling, rows, columns)
+    context = ContextReader(frame, rows, columns, reader, options).read(keys)
+    features = _stack(series, np.flatnonzero(ledger.kept[normalized]))
+    pool = Pool(
+        TokenArrays(pd.Index(list(series)), features, Columns.of(context), Columns.of(keys)),
+        _voices(labelling, rows).codes,
+        options.order,
+        _timeline(frame, rows, columns, labelling, reader, steps) if options.order == "time" else None,
+        running=method == "running",
+        shuffle_context=options.shuffle_context,
+    )
+    used = replace(
+        columns,
+        features={name: columns.features[name] for name in measures},
+        contexts={name: columns.contexts[name] for name in context.columns},
+    )
+    units = {name: each.unit for name, each in series.items()}
+    return Prepared(pool, units, used, labelling, ledger, measured, raw, method, steps)
+
+
+def _summary(measure: Measure, ledger: Ledger) -> dict[str, str | float]:
+    values = measure.values[ledger.kept]
+    sd = values.std(ddof=1) if len(values) > 1 else 0.0
+    figures = {"mean": values.mean(), "sd": sd, "min": values.min(), "max": values.max()}
+    return {"unit": measure.unit} | {name: float(f"{value:.10g}") for name, value in figures.items()}
+
+
+def _third_formant(header: Header, columns: ColumnMap, reader: NumberReader, ledger: Ledger) -> Measure:
+    column = next((each.column for each in columns.features.values() if each.formant == 3), header.role("F3"))
+    if column is None:
+        raise InputError("--normalize ratios divides by F3, and there is no F3 column. Use another method.")
+    third = read_measure(Feature(column, 3), columns, reader)
+    drop_faulty(third, column, ledger)
+    return third
+
+
+def _settle_speakers(
+    ledger: Ledger, labelling: Labelling, measures: dict[str, Measure], options: SourceOptions
+) -> str:
+    """Choose how to normalise, and drop the tokens that this cannot be done for."""
+    speakers = labelling.speakers
+    count = 1 if speakers is None else len(counts(speakers[ledger.kept]))
+    method = choose_method(options.normalize, measures, count)
+    remedy = "Name the right column with --speaker, or give --normalize none"
+    if speakers is not None and method not in ("none", "ratios"):
+        ledger.drop(speakers.isna(), "no speaker to normalise by", remedy)
+    if method == "lobanov":
+        rows = ledger.rows
+        voices, flat = _voices(labelling, rows), np.zeros(len(ledger.kept), bool)
+        for measure in measures.values():
+            flat[rows] |= voices.unvaried(measure.values[rows])
+        ledger.drop(flat, "the speaker has too few distinct tokens to normalise", remedy)
+    return method
+
+
+def _voices(labelling: Labelling, rows: Integers) -> Voices:
+    if labelling.speakers is None:
+        return Voices(np.zeros(len(rows), np.intp))
+    codes = labelling.speakers.codes[rows].astype(np.intp) + 1
+    return Voices((np.cumsum(np.bincount(codes) > 0) - 1)[codes])
+
+
+def _stack(series: dict[str, Series], places: Integers) -> Floats:
+    features = np.empty((len(series), len(places)))
+    for row, each in zip(features, series.values(), strict=True):
+        each.values.take(places, out=row)
+    return features
+
+
+def _keys(labelling: Labelling, rows: Integers, columns: ColumnMap) -> pd.DataFrame:
+    keys = {name: pruned(key[rows]) for name, key in labelling.keys.items()}
+    for name, key in keys.items():
+        if len(key.categories) > MAX_LABELS:
+            raise InputError(
+                f"The {name} key {columns.roles[name]} has {len(key.categories):,} labels, over the limit of "
+                f"{MAX_LABELS:,}. Name the vowel column with --gold, or give --gold none."
+            )
+    return pd.DataFrame(keys, index=pd.RangeIndex(len(rows)))
+
+
+def _timeline(
+    frame: pd.DataFrame,
+    rows: Integers,
+    columns: ColumnMap,
+    labelling: Labelling,
+    reader: NumberReader,
+    steps: list[str],
+) -> Integers | None:
+    """By file, then by recording or failing that by speaker, then by time."""
+    clock = columns.roles.get("time") or columns.roles.get("start")
+    if clock is None:
+        steps.append("order: the table's own, as it has no time column")
+        return None
+    times, unreadable = reader.read(clock)
+    if unreadable[rows].any():
+        raise InputError(
+            f"--order time needs numbers in {clock}. Name another --time-column, or none for row order."
+        )
+    groups = [labels(frame[name]) for name in (columns.roles.get("recording"), SOURCE_FILE) if name in frame]
+    if "recording" not in columns.roles and labelling.speakers is not None:
+        groups.insert(0, labelling.speakers)
+    steps.append(f"order: by {clock}, within each recording")
+    return np.lexsort([times[rows], *(group.codes[rows] for group in groups)])

@@ -1,0 +1,120 @@
+"""Read one file, or a folder of them, as a single table."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from vowelstream.streams.corpus.conventions import fold
+from vowelstream.streams.corpus.delimited import read_delimited
+from vowelstream.streams.corpus.header import Header
+from vowelstream.streams.corpus.records import read_json, read_parquet
+from vowelstream.streams.corpus.table import SOURCE_FILE, Table, check_shape
+from vowelstream.streams.corpus.workbook import read_workbook
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.options import SourceOptions
+from vowelstream.streams.origin import Upload, check_size, read_file
+from vowelstream.streams.text import listing, to_utf8
+
+TABLE_SUFFIXES = {
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".tab",
+    ".table",
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".parquet",
+    ".jsonl",
+    ".ndjson",
+}
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_table(file: Upload, options: SourceOptions) -> Table:
+    """Read a file by its content, whatever its name."""
+    file.check_size()
+    if file.data.startswith(_WORKBOOK_STARTS):
+        return read_workbook(file, options)
+    if file.data.startswith(b"PAR1"):
+        return read_parquet(file)
+    if file.name.lower().endswith((".wav", ".textgrid")):
+        raise InputError(
+            f"{file.name} holds no measurements. Give the folder with the WAV files and TextGrids."
+        )
+    data = to_utf8(file.data, file.name)
+    if b"".join(data[:1000].split()).startswith((b'{"', b"[{", b"[]")):
+        return read_json(data, file.name)
+    return read_delimited(data, file.name, options.features or ())
+
+
+def files_in(folder: Path, suffixes: set[str]) -> list[Path]:
+    """The files at any depth, without hidden ones and Excel's lock files."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in suffixes
+        and path.is_file()
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    )
+
+
+def read_folder(folder: Path, options: SourceOptions) -> Table:
+    """Every table of tokens in a folder, end to end. Other files are passed over, with a note."""
+    name = folder.resolve().name
+    paths = {path.relative_to(folder).as_posix(): path for path in files_in(folder, TABLE_SUFFIXES)}
+    check_size(name, sum(path.stat().st_size for path in paths.values()))
+    files = (Upload(key, read_file(path).data) for key, path in paths.items())
+    tables = {file.name: read_table(file, options) for file in files if file.data.strip()}
+    headers = {key: Header(table.frame.columns) for key, table in tables.items()}
+    formats = {header.format.name for header in headers.values()}
+    used = [
+        key
+        for key, header in headers.items()
+        if _has_measurements(header, options) and not formats.intersection(header.format.yields_to)
+    ]
+    if not used:
+        raise InputError(
+            f"The folder {name} has no table with F1 and F2 columns, and no WAV file with a TextGrid. "
+            f"Its tables are: {listing(paths)}. Name other measurement columns with --features."
+        )
+    _check_alike({key: headers[key] for key in used}, options)
+    check_shape(name, sum(len(tables[key].frame) for key in used))
+    notes = [f"files: {len(used):,}"] + [f"{key}: {note}" for key in used for note in tables[key].notes]
+    if passed := [key for key in paths if key not in used]:
+        notes.append(f"files passed over, with no tokens or the same ones in another form: {listing(passed)}")
+    return Table(name, _stacked({key: tables[key].frame for key in used}), notes)
+
+
+def _has_measurements(header: Header, options: SourceOptions) -> bool:
+    return any(header.named(name) or header.role(name) for name in options.features or ("F1", "F2"))
+
+
+def _check_alike(headers: dict[str, Header], options: SourceOptions) -> None:
+    """Refuse files whose rows could not be told apart, or whose columns would not line up."""
+    stems: dict[str, str] = {}
+    first, model = next(iter(headers.items()))
+    for key, header in headers.items():
+        if (twin := stems.setdefault(key.rpartition(".")[0], key)) != key:
+            raise InputError(
+                f"{twin} and {key} may hold the same tokens. Move one out of the folder, or rename it."
+            )
+        for role in (*(options.features or ("F1", "F2")), "phoneme"):
+            theirs, ours = (each.role(role) or each.named(role) or "missing" for each in (model, header))
+            if fold(theirs) != fold(ours):
+                raise InputError(
+                    f"The {role} column is {theirs} in {first} but {ours} in {key}. "
+                    "Give the files the same columns, or move one out of the folder."
+                )
+
+
+def _stacked(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    spellings: dict[str, str] = {}
+    parts = []
+    for key, frame in frames.items():
+        names = [spellings.setdefault(fold(name), name) for name in frame.columns]
+        if len(set(names)) == len(names):
+            frame = frame.set_axis(names, axis="columns")
+        parts.append(frame.assign(**{SOURCE_FILE: key.rpartition(".")[0]}))
+    stacked = pd.concat(parts)
+    return stacked.astype({name: "str" for name in stacked if pd.api.types.is_object_dtype(stacked[name])})
