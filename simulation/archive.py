@@ -9,7 +9,7 @@ from typing import Literal, Protocol
 import msgspec
 
 from vowelstream.simulation.manifest import Manifest
-from vowelstream.simulation.records import Details, Recent, Scores
+from vowelstream.simulation.records import Details, LearnerState, Recent, Scores
 from vowelstream.simulation.store import DATABASE, has_tables, is_being_written, read_manifest
 from vowelstream.streams.errors import InputError
 
@@ -132,6 +132,11 @@ class FolderArchive:
             [decode(row[2], type=Details) for row in rows if row[0] == infant],
             decode(recent[0], type=Recent) if recent else None,
         )
+
+    def states(self) -> list[LearnerState]:
+        with self._reading() as db:
+            rows = db.execute("SELECT * FROM learners ORDER BY rowid") if has_tables(db, self.folder) else ()
+            return [LearnerState(*row) for row in rows]
 
     def _checkpoint(self, db: sqlite3.Connection) -> int:
         return int(db.execute("SELECT coalesce(max(tokens), 0) FROM records").fetchone()[0])

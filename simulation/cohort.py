@@ -3,6 +3,7 @@
 import itertools
 import os
 import time
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
@@ -39,6 +40,7 @@ class Cohort:
         self._resumed_at = self.tokens
         self._records: list[Record] = []
         self._next_save = self._next_count = 0.0
+        self._save_costs = deque([0.0], maxlen=3)  # so that one slow write does not put off the next
         self._counted: tuple[int, list[tuple[int, int | None]]] = (-1, [])
         # `close` may have given an open-ended run a last checkpoint, which it is now going beyond.
         store.forget_after(max(manifest.settings.checkpoints_in(0, self.tokens, None), default=0))
@@ -103,7 +105,8 @@ class Cohort:
         self._store.save(manifest, self._records, states, recent)
         self.manifest, self._records = manifest, []
         self._feed.saved(self.tokens)
-        self._next_save = time.monotonic() + max(SAVE_EVERY, OVERHEAD * (time.monotonic() - began))
+        self._save_costs.append(time.monotonic() - began)
+        self._next_save = time.monotonic() + max(SAVE_EVERY, OVERHEAD * min(self._save_costs))
 
 
 def usable_cores() -> int:

@@ -1,6 +1,7 @@
 """Starts, pauses, steps, paces and stops a cohort, for `run`, `listen` and the dashboard alike."""
 
 import contextlib
+import dataclasses
 import tempfile
 import threading
 import time
@@ -14,7 +15,7 @@ import msgspec
 from vowelstream.simulation.archive import FolderArchive, Glimpse, Page, Query, State, Status
 from vowelstream.simulation.manifest import Manifest
 from vowelstream.simulation.pace import Pace, Pacer, check_pace
-from vowelstream.simulation.settings import Settings
+from vowelstream.simulation.settings import DEFAULT_TOKENS, Settings
 from vowelstream.simulation.store import Store
 from vowelstream.streams.source import Source
 
@@ -52,7 +53,11 @@ class Controller:
         pace: Pace = None,
         command: str = "",
     ) -> None:
-        self.settings = settings
+        self.settings = (
+            settings
+            if callable(source)
+            else dataclasses.replace(settings, tokens=settings.tokens or DEFAULT_TOKENS)
+        )
         self._source, self._workers, self._command = source, workers, command
         self._pacer = Pacer(pace)
         self._scratch = None if folder else tempfile.TemporaryDirectory(prefix="vowelstream-")
@@ -180,11 +185,10 @@ class Controller:
         # Loading the learners takes seconds, which must not hold up the caller.
         from vowelstream.simulation.cohort import Cohort, check_resumable
         from vowelstream.simulation.feed import SourceFeed
-        from vowelstream.simulation.rehearsal import rehearse
+        from vowelstream.simulation.rehearsal import get_ready
 
         check_resumable(self.store, self.settings, None)
-        for learner in self.settings.learners:
-            rehearse(learner)
+        get_ready(self.settings)
         self._state = "waiting"
         feed = self._source(self.store) if callable(self._source) else SourceFeed(self._source, self.settings)
         while (origin := feed.origin()) is None and not self._stopping:

@@ -3,6 +3,7 @@
 import functools
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,15 +102,16 @@ class Ear(ABC):
 class FixedTestEar(Ear):
     """An ear with fixed test tokens: all of them at the last checkpoint, an even spread before it."""
 
-    def __init__(self, test: Tokens) -> None:
+    def __init__(self, test_tokens: Callable[[], Tokens]) -> None:
         super().__init__()
+        self._test_tokens = test_tokens  # asked again at the end, so that no infant holds them all meanwhile
+        test = test_tokens()
         batch, keys = Batch.of(test.features, test.context), [_key(test, key) for key in ("phoneme", "phone")]
         rows = np.linspace(0, len(test) - 1, min(len(test), QUICK_TEST_TOKENS)).astype(np.intp)
         self._quick = Exam(batch[rows], *(None if key is None else key[rows] for key in keys))
-        self._full = Exam(batch, *keys)
 
     def exam(self, tokens: int, last: bool) -> Exam:
-        return self._full if last else self._quick
+        return exam_of(self._test_tokens()) if last else self._quick
 
 
 class SampleEar(FixedTestEar):
@@ -118,7 +120,7 @@ class SampleEar(FixedTestEar):
     def __init__(
         self, sample: Sample, source: SourceInfo, total: int, block_tokens: int = BLOCK_TOKENS
     ) -> None:
-        super().__init__(sample.test_tokens(last_test_size(source)))
+        super().__init__(lambda: sample.test_tokens(last_test_size(source)))
         self._sample, self._total, self._block_tokens = sample, total, block_tokens
 
     def reach(self, start: int, stop: int) -> int:

@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from vowelstream.learner import Learner
 from vowelstream.simulation import frames
+from vowelstream.simulation.archive import FolderArchive
 from vowelstream.simulation.controller import Controller
 from vowelstream.simulation.feed import SourceFeed
 from vowelstream.simulation.history import History
-from vowelstream.simulation.infant import Infant
+from vowelstream.simulation.infant import Infant, restore
 from vowelstream.simulation.manifest import Manifest, infant_seed
 from vowelstream.simulation.records import Record
 from vowelstream.simulation.settings import Settings
@@ -50,6 +52,11 @@ def infant_history(source: Source, settings: Settings = _DEFAULTS, infant: int =
     manifest, records = _live(source, settings, infant)
     curves = frames.curves([scores for scores, _ in records], settings.seed)
     return History(manifest, curves, [details for _, details in records], None)
+
+
+def saved_learners(folder: Path | str) -> dict[tuple[str, int], Learner]:
+    """A run folder's learners as last saved, by name and infant."""
+    return {(state.learner, state.infant): restore(state) for state in FolderArchive(Path(folder)).states()}
 
 
 def _live(source: Source, settings: Settings, infant: int) -> tuple[Manifest, list[Record]]:

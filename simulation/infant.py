@@ -9,6 +9,7 @@ from vowelstream.simulation.ears import Ear, Lesson
 from vowelstream.simulation.manifest import Manifest, infant_seed
 from vowelstream.simulation.observation import observe
 from vowelstream.simulation.records import LearnerState, Record
+from vowelstream.simulation.settings import Settings
 from vowelstream.streams.errors import InputError
 
 ATTENTION_STREAM = 1  # keeps attention's random numbers apart from the learners'
@@ -33,12 +34,9 @@ class Infant:
                 f"The supervised learner needs phoneme labels, and {manifest.source.name} has none. "
                 "Name their column with --gold, or leave supervised out of --learners."
             )
-        try:
-            learners = [from_bytes(state.data) for state in states] or self._newborn(
-                manifest.source.corpus_size
-            )
-        except ValueError as error:
-            raise InputError(f"The learners cannot be {'restored' if states else 'made'}: {error}") from None
+        learners = [restore(state) for state in states] or newborn(
+            self._settings, self._seed, manifest.source.corpus_size
+        )
         self.learners: dict[str, Learner] = dict(zip(self._settings.learners, learners, strict=True))
         self._logged = dict.fromkeys(self.learners, 0) | {
             state.learner: state.events_logged for state in states
@@ -71,19 +69,6 @@ class Infant:
             for name, learner in self.learners.items()
         ]
 
-    def _newborn(self, corpus_size: int | None) -> list[Learner]:
-        settings = self._settings
-        return [
-            create(
-                name,
-                seed=self._seed,
-                corpus_size=corpus_size,
-                sensitivity=settings.sensitivity,
-                shifts=settings.shifts,
-            )
-            for name in settings.learners
-        ]
-
     def _attend(self, lesson: Lesson, start: int, stop: int) -> Lesson:
         """Whether token n is taken in depends on the seed and n alone, however the tokens are split up."""
         if self._settings.attention == 1:
@@ -101,3 +86,26 @@ class Infant:
                     learner.teach_many(lesson.batch, lesson.phonemes)
             except ValueError as error:
                 raise InputError(f"The {name} learner cannot take these tokens. {error}") from error
+
+
+def newborn(settings: Settings, seed: int, corpus_size: int | None) -> list[Learner]:
+    try:
+        return [
+            create(
+                name,
+                seed=seed,
+                corpus_size=corpus_size,
+                sensitivity=settings.sensitivity,
+                shifts=settings.shifts,
+            )
+            for name in settings.learners
+        ]
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def restore(state: LearnerState) -> Learner:
+    try:
+        return from_bytes(state.data)
+    except ValueError as error:
+        raise InputError(f"The run's saved learners cannot be read: {error}") from None

@@ -8,7 +8,7 @@ from vowelstream.streams.errors import InputError
 
 Pace = float | Literal["growing"] | None
 
-ROUND_SECONDS = 0.25  # pausing, stopping and viewers wait for at most one round
+ROUND_SECONDS = 0.15  # pausing, stopping and viewers wait for at most one round
 FIRST_ROUND_TOKENS = 16
 SLOWEST, FASTEST, GROWTH_SECONDS = 12.0, 1000.0, 12.0
 

@@ -7,9 +7,18 @@ import pandas as pd
 
 from vowelstream.learner import Batch, Supervised, create
 from vowelstream.learner.evaluation import Exam
+from vowelstream.simulation.infant import newborn
 from vowelstream.simulation.observation import observe
+from vowelstream.simulation.settings import Settings
 
 TOKENS = 300
+
+
+def get_ready(settings: Settings) -> None:
+    """Refuse settings that the learners would, before any token is waited for, and rehearse each learner."""
+    newborn(settings, 0, None)
+    for name in settings.learners:
+        rehearse(name)
 
 
 @functools.cache

@@ -40,7 +40,7 @@ class Settings:
     shifts: Literal["free", "shared"] = "free"
     sensitivity: float = 1.0
     attention: float = 1.0
-    checkpoints: int = 10
+    checkpoints: int = 5
     same_stream: bool = False
 
     def __post_init__(self) -> None:

@@ -43,7 +43,7 @@ def caveats(manifest: Manifest) -> Iterator[str]:
         times = tokens / source.corpus_size
         yield f"The {source.corpus_size:,} distinct tokens were replayed, {times:,.1f} times each."
     if not source.synthetic:
-        yield "Scores are on tokens that the infants heard."
+        yield "Scores are on the tokens that infants learn from: none is held out."
     yield "Intervals are 95%, over infants. More infants add seeds, not speakers."
 
 
@@ -55,7 +55,7 @@ def _heading(history: History) -> str:
 
 
 def _table(summary: list[dict[Any, Any]], phonemes: int) -> list[str]:
-    header = ["right count", "pairwise F", "tokens to converge"] if phonemes else ["log-likelihood"]
+    header = ["right count", "pairwise F", "median tokens to converge"] if phonemes else ["log-likelihood"]
     rows = [["learner", "categories", *header]]
     for row in summary:
         cells = _keyed_cells(row) if phonemes else [f"{row['log_likelihood']:.3f}"]
@@ -83,7 +83,7 @@ def _differences(infants: pd.DataFrame, phonemes: int) -> Iterator[str]:
     for (learner, other), rows in compare(infants, phonemes).groupby(["learner", "other"], sort=False):
         shown = [row for row in rows.to_dict("records") if row["measure"] in DIFFERENCES]
         if shown:
-            yield f"{learner} less {other}, infant by infant:"
+            yield f"{learner} less {other}, mean difference within an infant:"
         unconverged = infants["converged_at"][infants["learner"].isin([learner, other])].isna().any()
         for row in shown:
             label, form = DIFFERENCES[row["measure"]]

@@ -1,5 +1,6 @@
 """What the long-running commands show in a terminal, and how they are stopped from one."""
 
+import contextlib
 import signal
 import sys
 import threading
@@ -25,39 +26,45 @@ def stop_on_signals() -> None:
 
 def follow(controller: "Controller") -> None:
     """Play a run to its end behind a progress bar. If interrupted, save it and say how to carry on."""
-    from tqdm import tqdm
-
     store = controller.store
     if store.manifest and store.manifest.finished:
         say(f"The run in {store.folder} is already finished, and is left as it is.")
     elif controller.tokens:
         say(f"Resuming the run in {store.folder} after {controller.tokens:,} tokens.")
     try:
-        controller.start()
-        while not controller.wait(0.05) and (store.manifest is None or controller.state == "compiling"):
-            pass
-        if store.manifest and not store.manifest.finished:
-            # In a log file, a line every half minute is enough.
-            every = 0.1 if sys.stderr.isatty() else 30
-            total = store.manifest.total
-            with tqdm(
-                total=total,
-                initial=controller.tokens,
-                unit=" tokens",
-                unit_scale=True,
-                mininterval=every,
-                maxinterval=every,
-            ) as bar:
-                while not controller.wait(0.1):
-                    bar.update(controller.tokens - bar.n)
-                bar.update(controller.tokens - bar.n)
-        while not controller.wait(0.1):
-            pass
+        _show_progress(controller.start())
     except KeyboardInterrupt:
         controller.stop()
         controller.wait(0)
         say(f"Stopped after {controller.tokens:,} tokens. The same command carries on from there.")
         raise
+
+
+def _show_progress(controller: "Controller") -> None:
+    from tqdm import tqdm
+
+    every = 0.1 if sys.stderr.isatty() else 30  # in a log file, a line every half minute is enough
+    with contextlib.ExitStack() as stack:
+        bar, first, over = None, controller.tokens, False
+        while not over:
+            over = controller.wait(0.05)
+            if bar is None and controller.tokens > first and (manifest := controller.store.manifest):
+                bar = stack.enter_context(
+                    tqdm(
+                        total=manifest.total,
+                        initial=first,
+                        unit=" tokens",
+                        unit_scale=True,
+                        mininterval=every,
+                        maxinterval=every,
+                        miniters=0,
+                    )
+                )
+            if bar is not None:
+                bar.set_postfix_str(
+                    "waiting for tokens" if controller.state == "waiting" else "", refresh=False
+                )
+                bar.update(controller.tokens - bar.n)
 
 
 def print_results(controller: "Controller") -> None:

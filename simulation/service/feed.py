@@ -78,7 +78,7 @@ class StreamFeed(Feed):
             return self._clients.origin(self._stream, saved.tokens if saved else 0)
         if (test := self.receiver.test_tokens()) is None:
             return None
-        self._ear = FixedTestEar(test)
+        self._ear = FixedTestEar(lambda: test)
         return self._offered
 
     def reach(self, start: int, stop: int) -> int:

@@ -73,9 +73,7 @@ class Listener:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with contextlib.ExitStack() as stack:
-            stack.callback(self.responder.close)
-            stack.callback(self.feed.link.close)
+        with contextlib.closing(self.feed.link):
             self.controller.close()
 
     def take_leave(self, patience: float = RECEIPT_SECONDS) -> None:

@@ -1,5 +1,6 @@
 """Decides which messages from outside clients are tokens that a learner can take."""
 
+import functools
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -61,6 +62,7 @@ def parse(payload: bytes) -> Token:
     )
 
 
+@functools.lru_cache(maxsize=4096)
 def _label(text: str) -> str:
     if not 0 < len(text) <= MAX_LABEL or any(unicodedata.category(c) == "Cc" for c in text):
         raise WireError(f"a label is empty, over {MAX_LABEL} characters, or holds a control character")

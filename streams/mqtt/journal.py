@@ -3,12 +3,14 @@
 The file is the queue, so memory stays flat however far behind the learners are.
 """
 
+import contextlib
 import hashlib
 import itertools
 import os
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
@@ -33,6 +35,8 @@ class Journal(Peer):
         digest: a hash of the lines that have been taken.
     """
 
+    replies = False
+
     def __init__(
         self,
         path: Path,
@@ -50,6 +54,7 @@ class Journal(Peer):
         self.earlier: deque[Token] = deque(maxlen=keep)
         self._path, self._gate, self._skipped, self._objection = path, gate, skipped, objection
         self._taken, self._offset = position, 0
+        self._file: BinaryIO | None = None
         if path.exists():
             self._recover()
 
@@ -65,8 +70,9 @@ class Journal(Peer):
             self._skipped.add(str(error))
             return
         try:
-            with self._path.open("ab") as file:
-                file.write(msgspec.json.encode(token) + b"\n")
+            self._file = self._file or self._path.open("ab")
+            self._file.write(msgspec.json.encode(token) + b"\n")
+            self._file.flush()
         except OSError as error:
             raise self._unwritable(error) from None
         self.count += 1
@@ -87,6 +93,11 @@ class Journal(Peer):
         self._offset += sum(map(len, lines))
         self.digest.update(b"".join(lines))
         return [msgspec.json.decode(line, type=Token) for line in lines]
+
+    def close(self) -> None:
+        if self._file:
+            with contextlib.suppress(OSError):  # a failed write has been reported already
+                self._file.close()
 
     def _recover(self) -> None:
         """Replay the file through the gate, and drop a last line that a crash cut short."""

@@ -43,6 +43,7 @@ class Peer:
     """One side of a protocol, with no socket or clock of its own. The link's thread calls every method."""
 
     subscriptions: Sequence[str] = ()
+    replies = True  # whether a message may make another due
 
     def connected(self, now: float) -> None:
         """The link has subscribed, for the first time or again."""
@@ -53,6 +54,9 @@ class Peer:
     def outgoing(self, now: float) -> Iterator[Message]:
         """What is due to be sent. Asked after each message, and every `TICK` seconds."""
         return iter(())
+
+    def close(self) -> None:
+        """The link has ended for good."""
 
 
 class Link:
@@ -106,6 +110,9 @@ class Link:
                 runner.run(self._stay_connected())
         except Exception as error:
             self._failure = error
+        finally:
+            for peer in self._peers:
+                peer.close()
 
     async def _stay_connected(self) -> None:
         delay = FIRST_RETRY
@@ -205,4 +212,5 @@ class Link:
                 peer.receive(message, time.monotonic())
             except Exception as error:
                 self._failure = error
-            self._due.set()
+            if peer.replies or self._failure:
+                self._due.set()

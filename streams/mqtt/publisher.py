@@ -59,6 +59,11 @@ class Publisher(Peer):
         self._offer = wire.encode(wire.Offer(self.terms, source.info, len(self._test)))
         width = sum(frame.shape[1] for frame in (self._test.features, self._test.context, self._test.keys))
         self._batch_size = BATCH_BYTES // (8 * width)
+        if (
+            max(len(self._offer), len(wire.encode(pack(self._tokens(0, 1)))))
+            > wire.MAX_BYTES - 2 * BATCH_BYTES
+        ):
+            raise InputError("This source's labels are too long to send. Check --context and --gold.")
         self._claim = wire.Claim(True, time.time(), new_id())
         self._serve_from = self._next_claim = float("inf")
         self._cursors: dict[str, _Cursor] = {}

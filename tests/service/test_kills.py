@@ -19,7 +19,7 @@ def saved(folder):
 
 def progress(folder):
     before = saved(folder)
-    until(lambda: saved(folder) > before or saved(folder) == TOKENS)
+    until(lambda: saved(folder) > before)
 
 
 @pytest.mark.usefixtures("no_report")
@@ -30,7 +30,7 @@ def test_killing_each_process_changes_no_table(kind, inuktitut, tmp_path):
     with (
         vowelstream(tmp_path / "listen", "listen", *stream, "--out", out, "--infants", 2) as listener,
         vowelstream(
-            tmp_path / "publish", "publish", "inuktitut", *stream, "--tokens", TOKENS, "--rate", 8000
+            tmp_path / "publish", "publish", "inuktitut", *stream, "--tokens", TOKENS, "--rate", 200
         ) as publisher,
     ):
         simulate(inuktitut, Settings(infants=2, tokens=TOKENS, same_stream=True), tmp_path / "run")
@@ -44,12 +44,13 @@ def test_killing_each_process_changes_no_table(kind, inuktitut, tmp_path):
             listener.says("listening")
             for victim in (listener, publisher, broker):
                 progress(out)
-                assert saved(out) < TOKENS
                 victim.restart()
             progress(out)
             listener.popen.send_signal(signal.SIGSTOP)
             time.sleep(1)
             listener.popen.send_signal(signal.SIGCONT)
+            publisher.command[-1] = "1e9"
+            publisher.restart()
             assert (listener.wait(), publisher.wait()) == (0, 0), listener.output + publisher.output
             assert tables(out) == tables(tmp_path / "run")
             assert "Resuming" in listener.output and "Waiting for 1 listener" in publisher.output

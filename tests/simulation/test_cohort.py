@@ -11,7 +11,7 @@ from vowelstream.learner import LEARNERS, create
 from vowelstream.simulation.experiment import infant_history, raise_infant, simulate
 from vowelstream.simulation.settings import LEARNER_NAMES, Settings
 from vowelstream.streams.errors import InputError
-from vowelstream.streams.opening import open_source
+from vowelstream.streams.opening import SourceOptions, open_source
 from vowelstream.streams.source import Unit
 
 SOURCE = open_source("inuktitut")
@@ -33,7 +33,7 @@ def test_checkpoints_are_dense_early_and_end_at_the_last_token(history):
     assert history.curves["tokens"].unique().tolist() == [10, 22, 46, 100, 220, 460, 1000, 2200, 3333]
     assert len(history.curves) == 9 * 3 * 2
     assert Settings().checkpoints_in(0, 4, 4) == [4]
-    assert Settings().checkpoints_in(20_000, 50_000, 50_000) == [25_000, 32_000, 40_000, 50_000]
+    assert Settings(checkpoints=10).checkpoints_in(20_000, 50_000, 50_000) == [25_000, 32_000, 40_000, 50_000]
 
 
 @pytest.mark.parametrize("name", ["single-stage", "two-stage"])
@@ -109,6 +109,16 @@ def test_frames_are_in_display_units(history):
     assert np.allclose(
         scaled.recent["value_F1"], 100 + 2 * SOURCE.sample(5).tokens(3033, 3333).features["F1"]
     )
+
+
+def test_a_corpus_without_keys_is_learned_but_cannot_be_supervised():
+    table = SOURCE.sample(0).tokens(0, 200).features
+    source = open_source(table, SourceOptions(context=()))
+    infants = simulate(source, Settings(infants=1, tokens=300, checkpoints=0)).infants
+    assert infants["pairwise_f"].isna().all() and infants["converged_at"].isna().all()
+    assert np.isfinite(infants["log_likelihood"]).all()
+    with pytest.raises(InputError, match="--gold"):
+        simulate(source, Settings(("supervised",)))
 
 
 @pytest.mark.parametrize(

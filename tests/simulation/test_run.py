@@ -12,7 +12,7 @@ from support.services import tables, until, vowelstream
 
 from vowelstream.simulation.cli.main import main
 from vowelstream.simulation.controller import Controller
-from vowelstream.simulation.experiment import simulate
+from vowelstream.simulation.experiment import saved_learners, simulate
 from vowelstream.simulation.settings import Settings
 from vowelstream.simulation.viewer import open_folder
 from vowelstream.streams.errors import InputError
@@ -71,15 +71,27 @@ def test_run_prints_a_comparison_and_writes_a_folder_that_repeats_it(tmp_path, c
 
 def test_a_corpus_is_said_to_be_replayed_and_its_labels_stay_text(tmp_path, capsys):
     tokens = SOURCE.sample(0).tokens(0, 250)
-    labels = tokens.keys["phoneme"].map({"i": "=1+1", "a": "a", "u": "ʊ"})
+    labels = tokens.keys["phoneme"].map({"i": "=1+1", "a": "NA", "u": "ʊ"})
     tokens.features.assign(phoneme=labels, speaker="s").to_csv(tmp_path / "vowels.csv", index=False)
     assert run(tmp_path / "out", source=tmp_path / "vowels.csv") == 0
     assert "250 distinct tokens were replayed, 10.0 times each" in capsys.readouterr().out
     assert set(pd.read_csv(tmp_path / "out" / "confusion.csv", na_filter=False)["label"]) == {
         "'=1+1",
-        "a",
+        "NA",
         "ʊ",
     }
+
+
+def test_assignments_are_the_saved_learners_own(tmp_path, capsys):
+    corpus = tmp_path / "vowels.csv"
+    (features := SOURCE.sample(0).tokens(0, 250).features.round(1)).to_csv(corpus, index=False)
+    assert run(tmp_path / "out", "--assignments", source=corpus) == 0
+    assigned = pd.read_csv(tmp_path / "out" / "assignments.csv")["category_two-stage_1"]
+    assert (
+        assigned.tolist() == saved_learners(tmp_path / "out")["two-stage", 1].predict_many(features).tolist()
+    )
+    assert "no answer key" in capsys.readouterr().out
+    assert run(tmp_path / "language", "--assignments") == 2 and not (tmp_path / "language").exists()
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path):

@@ -99,6 +99,7 @@ def mosquitto(folder, port, settings="allow_anonymous true"):
     config.write_text(
         f"user {getpass.getuser()}\nset_tcp_nodelay true\nlistener {port} 127.0.0.1\n{settings}\n"
     )
+    config.with_suffix(".log").unlink(missing_ok=True)
     process = Process([MOSQUITTO, "-c", config], config.with_suffix(".log"))
     process.says("running")
     return process

@@ -12,6 +12,8 @@ from vowelstream.simulation.cli.cohort_options import add_cohort_arguments, comm
 from vowelstream.simulation.cli.source_options import add_source_arguments, open_from_args, source_options
 from vowelstream.simulation.cli.terminal import say, stop_on_signals
 
+CHECKPOINTS = 12  # at the demo's pace, scoring costs nothing and a finer curve is worth having
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -20,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-browser", action="store_true", help="print the address without opening it")
     add_cohort_arguments(parser)
     add_source_arguments(parser, default="inuktitut")
+    parser.set_defaults(checkpoints=CHECKPOINTS)
 
 
 def run(args: argparse.Namespace) -> None:

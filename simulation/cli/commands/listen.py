@@ -63,10 +63,16 @@ def run(args: argparse.Namespace) -> None:
     ) as listener:
         try:
             follow(listener.controller)
+        except KeyboardInterrupt:
+            manifest = listener.controller.store.manifest
+            if manifest and manifest.total is None and manifest.tokens:  # Ctrl-C is how such a run ends
+                print_results(listener.controller)
+            raise
         finally:
             for reason, count in dict(listener.feed.skipped.counts).items():
                 say(f"Skipped {count:,} in all: {reason}.")
         listener.take_leave(REPEAT_SECONDS if repeated else RECEIPT_SECONDS)
         print_results(listener.controller)
         while args.stay:
+            listener.feed.link.check()
             time.sleep(1)

@@ -17,6 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--same-stream", action="store_true", help="give every infant the stream that `publish` sends"
     )
+    parser.add_argument(
+        "--assignments", action="store_true", help="also write each row of a corpus with its category"
+    )
     add_cohort_arguments(parser)
     add_source_arguments(parser)
 
@@ -26,9 +29,15 @@ def run(args: argparse.Namespace) -> None:
     settings = settings_from_args(args)
     source = open_from_args(args)
 
+    from vowelstream.simulation.assignments import check_assignable, write_assignments
     from vowelstream.simulation.controller import Controller
+    from vowelstream.simulation.experiment import saved_learners
 
+    if args.assignments:
+        check_assignable(source)
     command = command_line(args.source, source_options(args), settings, str(args.out))
     with Controller(source, settings, args.out, workers=args.workers, command=command) as controller:
         follow(controller)
+    if args.assignments and not (path := args.out / "assignments.csv").exists():
+        write_assignments(source, saved_learners(args.out), path)
     print_results(controller)

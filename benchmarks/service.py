@@ -1,0 +1,194 @@
+"""Runs and the MQTT service: speed, memory, bursts, and whether kills lose anything.
+
+uv run python -m benchmarks.service [cohort|speed|memory|burst|kills ...]
+"""
+
+import contextlib
+import json
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import psutil
+
+from tests.support.services import accepts, free_port, mosquitto, mosquitto_pub, tables, until, vowelstream
+from vowelstream.simulation.experiment import raise_infant, simulate
+from vowelstream.simulation.infant import Infant
+from vowelstream.simulation.settings import Settings
+from vowelstream.simulation.viewer import open_folder
+from vowelstream.streams.opening import open_source
+
+LANGUAGE = "kalaallisut"
+BROKERS = ("embedded", "mosquitto")
+HOUR = 3600
+
+
+def seconds(action, *arguments, **options):
+    began = time.perf_counter()
+    action(*arguments, **options)
+    return time.perf_counter() - began
+
+
+def saved(folder):
+    return open_folder(folder).status().tokens if (folder / "run.sqlite").exists() else 0
+
+
+def start_broker(kind, folder, port):
+    if kind == "mosquitto":
+        return mosquitto(folder, port)
+    if kind == "mosquitto, long queue":
+        return mosquitto(folder, port, "allow_anonymous true\nmax_queued_messages 200000")
+    return vowelstream(folder / "broker.log", "broker", "--port", port)
+
+
+@contextlib.contextmanager
+def stream(folder, kind):
+    """A running broker, its port, and the options that name a stream on it."""
+    port = free_port()
+    with start_broker(kind, folder, port) as broker:
+        until(lambda: accepts(port))
+        yield broker, port, ["--stream", "bench", "--broker", f"mqtt://127.0.0.1:{port}"]
+
+
+def finish(process):
+    with process:
+        if process.wait(HOUR):
+            sys.exit(process.output)
+
+
+def run_same_stream(out, *options):
+    finish(vowelstream(out.with_suffix(".log"), "run", LANGUAGE, "--same-stream", "--out", out, *options))
+
+
+def cohort(folder):
+    """Two cores against one, and the share of the time that goes on scoring."""
+    source = open_source(LANGUAGE)
+    simulate(source, Settings(infants=1))
+    for tokens in (50_000, 500_000):
+        one, two = (
+            min(seconds(simulate, source, Settings(tokens=tokens), workers=n) for _ in range(2))
+            for n in (1, 2)
+        )
+        print(
+            f"20 infants, {tokens:,} tokens: {one:.2f} s on one core, {two:.2f} s on two ({one / two:.2f}x)"
+        )
+
+    records, scoring = Infant.records, []
+
+    def timed(*arguments):
+        began = time.perf_counter()
+        result = records(*arguments)
+        scoring.append(time.perf_counter() - began)
+        return result
+
+    Infant.records = timed
+    total = sum(seconds(raise_infant, source, Settings(), infant) for infant in range(20))
+    Infant.records = records
+    print(f"scoring: {sum(scoring) / total:.0%} of a default cohort's {total:.2f} s of learning and scoring")
+
+
+def speed(folder):
+    """A cohort of 20 over MQTT against `run --same-stream`, start-up and tables included."""
+    for tokens in (50_000, 1_000_000):
+        direct = seconds(run_same_stream, reference := folder / f"run-{tokens}", "--tokens", tokens)
+        for kind in BROKERS:
+            out = folder / f"{kind}-{tokens}"
+            with (
+                stream(folder, kind) as (_, _, named),
+                vowelstream(folder / "publish.log", "publish", LANGUAGE, *named, "--tokens", tokens),
+            ):
+                taken = seconds(finish, vowelstream(folder / "listen.log", "listen", *named, "--out", out))
+            print(
+                f"{tokens:,} tokens, {kind}: {taken:.1f} s against {direct:.1f} s in process "
+                f"({direct / taken:.0%} of its speed); tables identical: {tables(out) == tables(reference)}"
+            )
+
+
+def memory(folder, tokens=10_000_000):
+    """Resident memory as two infants hear ten million tokens through the embedded broker."""
+    out = folder / "out"
+    with (
+        stream(folder, "embedded") as (broker, _, named),
+        vowelstream(
+            folder / "publish.log", "publish", LANGUAGE, *named, "--tokens", tokens, "--listeners", 2
+        ) as publisher,
+        vowelstream(folder / "listen.log", "listen", *named, "--out", out, "--infants", 2) as listener,
+    ):
+        watched = {"publisher": publisher, "broker": broker, "listener": listener}
+        for share in (0.1, 0.25, 0.5, 0.75, 0.95):
+            while (position := saved(out)) < share * tokens:
+                time.sleep(0.2)
+            sizes = (
+                f"{name} {psutil.Process(p.popen.pid).memory_info().rss / 1e6:.0f} MB"
+                for name, p in watched.items()
+            )
+            print(f"after {position:>10,} tokens: {', '.join(sizes)}")
+        finish(listener)
+    print(f"{saved(out):,} tokens saved; run.sqlite is {(out / 'run.sqlite').stat().st_size / 1e6:.1f} MB")
+
+
+def burst(folder, tokens=50_000):
+    """How many unnumbered tokens survive when mosquitto_pub sends them as fast as it can."""
+    sample = open_source(LANGUAGE).sample(0).tokens(0, tokens)
+    rows = zip(sample.features.to_dict("records"), sample.context.to_dict("records"), strict=True)
+    lines = [json.dumps({"features": features, "context": context}).encode() for features, context in rows]
+    for kind in (*BROKERS, "mosquitto, long queue"):
+        out, log = folder / kind, folder / f"{kind}.log"
+        with (
+            stream(folder, kind) as (_, port, named),
+            vowelstream(log, "listen", *named, "--out", out) as listener,
+        ):
+            listener.says("listening")
+            began = ended = time.perf_counter()
+            mosquitto_pub(port, "vowelstream/bench/tokens", lines)
+            learned = 0
+            while learned < tokens and (not learned or time.perf_counter() < ended + 5):
+                time.sleep(0.1)
+                if (position := saved(out)) > learned:
+                    learned, ended = position, time.perf_counter()
+        print(f"{kind}: {learned:,} of {tokens:,} learned, at {learned / (ended - began):,.0f} a second")
+
+
+def kills(folder, count=100, tokens=3_000_000):
+    """SIGKILL a random process at a random moment. The broker comes back as either kind."""
+    chance, out, killed, positions = random.Random(0), folder / "out", Counter(), set()
+    with stream(folder, "embedded") as (broker, port, named), contextlib.ExitStack() as stack:
+        publishing = ["publish", LANGUAGE, *named, "--tokens", tokens]
+        running = {
+            "broker": broker,
+            "publisher": vowelstream(folder / "publish.log", *publishing, "--rate", 20_000),
+            "listener": vowelstream(folder / "listen.log", "listen", *named, "--out", out, "--infants", 2),
+        }
+        stack.callback(lambda: [process.kill() for process in running.values()])
+        for _ in range(count):
+            time.sleep(chance.uniform(0, 4))
+            if ended := [process.output for process in running.values() if process.popen.poll() is not None]:
+                sys.exit(f"A process ended by itself:\n{ended[0]}")
+            name = chance.choice(list(running))
+            running[name].kill()
+            killed[name] += 1
+            positions.add(saved(out))
+            if name == "broker":
+                running[name] = start_broker(chance.choice(BROKERS), folder, port)
+            else:
+                running[name].start()
+        running["publisher"].kill()
+        finish(vowelstream(folder / "publish.log", *publishing))
+        finish(running["listener"])
+    run_same_stream(folder / "run", "--tokens", tokens, "--infants", 2)
+    print(
+        f"{count} kills {dict(killed)} at {len(positions)} positions, up to {max(positions):,} of {tokens:,}"
+    )
+    print(f"all tables identical to run --same-stream: {tables(out) == tables(folder / 'run')}")
+
+
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (cohort, speed, memory, burst, kills)}
+
+if __name__ == "__main__":
+    for chosen in sys.argv[1:] or BENCHMARKS:
+        print(f"\n{chosen}: {BENCHMARKS[chosen].__doc__}", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            BENCHMARKS[chosen](Path(scratch))
