@@ -1,5 +1,6 @@
 """Read one file, or a folder of them, as a single table."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -28,6 +29,7 @@ TABLE_SUFFIXES = {
     ".jsonl",
     ".ndjson",
 }
+_JSON_RECORD = re.compile(rb'^[\s\[]*\{\s*"[^"\n]*"\s*:', re.MULTILINE)
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -43,7 +45,7 @@ def read_table(file: Upload, options: SourceOptions) -> Table:
             f"{file.name} holds no measurements. Give the folder with the WAV files and TextGrids."
         )
     data = to_utf8(file.data, file.name)
-    if b"".join(data[:1000].split()).startswith((b'{"', b"[{", b"[]")):
+    if _JSON_RECORD.search(data[:1000]):
         return read_json(data, file.name)
     return read_delimited(data, file.name, options.features or ())
 

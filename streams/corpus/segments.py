@@ -41,7 +41,7 @@ def split_stress(symbol: str) -> tuple[str, str]:
 def has_stress_digits(symbols: Iterable[str]) -> bool:
     """Whether final digits are ARPABET stress. In other alphabets they mark tone, length or a class."""
     numbered = [symbol for symbol in symbols if symbol[-1].isdigit()]
-    return bool(numbered) and all(split_stress(symbol)[1] for symbol in numbered)
+    return sum(bool(split_stress(symbol)[1]) for symbol in numbered) > 0.8 * len(numbered)
 
 
 def is_vowel(symbol: str) -> bool:
