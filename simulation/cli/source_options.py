@@ -1,6 +1,8 @@
 """SOURCE and its options, as every command takes them."""
 
 import argparse
+import csv
+import io
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import fields
@@ -13,9 +15,9 @@ if TYPE_CHECKING:
 
 
 def _names(text: str) -> tuple[str, ...]:
-    """Split at commas. A backslash before a comma keeps it in the name."""
-    parts = text.replace("\\,", "\0").split(",")
-    return tuple(part.strip().replace("\0", ",") for part in parts if part.strip())
+    """Split at commas. As in CSV, quotation marks keep a comma in a name."""
+    parts = next(csv.reader([text.replace("\n", " ").replace("\r", " ")], skipinitialspace=True), [])
+    return tuple(part.strip() for part in parts if part.strip())
 
 
 def _columns(text: str) -> tuple[str, ...]:
@@ -147,5 +149,7 @@ def _spell(value: object) -> str:
     if isinstance(value, Mapping):
         value = tuple(f"{key}={item}" for key, item in value.items())
     if isinstance(value, tuple):
-        return ",".join(item.replace(",", "\\,") for item in value) or NONE
+        line = io.StringIO()
+        csv.writer(line, lineterminator="").writerow(value)
+        return line.getvalue() or NONE
     return str(value)

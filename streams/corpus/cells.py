@@ -84,7 +84,7 @@ def group_numbers(parts: Sequence[pd.Categorical]) -> Integers:
 
 def _clean(text: str) -> str:
     quoted = _QUOTED_AFTER_SPACE.fullmatch(text)
-    return label(unguard(quoted[1] if quoted else text))
+    return label(unguard(quoted[1] if quoted else text).strip("\0"))
 
 
 def _categorical(codes: NDArray[Any], names: list[str]) -> pd.Categorical:

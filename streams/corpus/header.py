@@ -1,18 +1,22 @@
-"""What a table's column names alone say: its format, and the column that plays each role."""
+"""What a table's column names say: its format, and the column that plays each role."""
 
 from collections.abc import Iterable
 from functools import cached_property
+
+import pandas as pd
 
 from vowelstream.streams.corpus.conventions import CONVENTIONS, Format, fold, formant, without_repeat
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.text import label, listing
 
 FORMANTS = {f"F{number}": number for number in range(6)}
+_USUAL_HZ = {"F1": (200, 1100), "F2": (800, 3200)}
 
 
 class Header:
-    def __init__(self, names: Iterable[str]) -> None:
-        self.names = list(names)
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.names = list(frame.columns)
+        self._top = frame.head(100)
         self._folded: dict[str, str] = {}
         for name in self.names:
             self._folded.setdefault(fold(name) or name, name)
@@ -71,14 +75,22 @@ class Header:
         return bool(self.present(CONVENTIONS.columns[name] if name in ("start", "end") else [name]))
 
     def _fits_by_position(self, positions: list[str]) -> bool:
-        """The width is right; and either no formant is named, or they are in place and glides follow."""
+        """The width is right; and the formants are in place, judged by name or else by size."""
         if len(self.names) != len(positions):
             return False
         if not self._formants:
-            return True
+            return all(self._holds(positions.index(role), *hertz) for role, hertz in _USUAL_HZ.items())
         first, second = (self._formants.get(self.names[positions.index(role)]) for role in ("F1", "F2"))
         glides = all("gl" in fold(name) or f"f{n}" in fold(name) for n, name in enumerate(self.names[-3:], 1))
         return bool(glides and first and second and (first.number, second.number) == (1, 2))
+
+    def _holds(self, place: int, low: float, high: float) -> bool:
+        """Whether a column has a name, and typical values in this range."""
+        cells = self._top.iloc[:, place].astype("str").str.replace(",", ".")
+        return (
+            not fold(self.names[place]).isdigit()
+            and low < pd.to_numeric(cells, errors="coerce").median() < high
+        )
 
     def _formant(self, number: int) -> str | None:
         """The plain column, or else the midpoint. Converted columns count only if there are no others."""

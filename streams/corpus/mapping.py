@@ -70,7 +70,7 @@ class ColumnMap:
 
 
 def map_columns(table: Table, options: SourceOptions) -> ColumnMap:
-    header = Header(table.frame.columns)
+    header = Header(table.frame)
     if header.format.refuse:
         raise InputError(f"{table.name} is {header.format.name} output: {header.format.refuse}.")
     roles = _roles(header, table.frame, options)

@@ -51,7 +51,7 @@ def prepare(table: Table, options: SourceOptions) -> Prepared:
     columns = map_columns(table, options)
     if frame.empty:
         raise InputError(f"{table.name} has a header but no rows. Add one row for each token.")
-    header, ledger = Header(frame.columns), Ledger(table.name, len(frame))
+    header, ledger = Header(frame), Ledger(table.name, len(frame))
     frequencies = [name for name in header.names if header.formant_number(name) is not None]
     reader = NumberReader(frame, frequencies, options.decimal)
     labelling = read_labels(frame, columns, options, steps)

@@ -68,7 +68,7 @@ def read_folder(folder: Path, options: SourceOptions) -> Table:
     check_size(name, sum(path.stat().st_size for path in paths.values()))
     files = (Upload(key, read_file(path).data) for key, path in paths.items())
     tables = {file.name: read_table(file, options) for file in files if file.data.strip()}
-    headers = {key: Header(table.frame.columns) for key, table in tables.items()}
+    headers = {key: Header(table.frame) for key, table in tables.items()}
     formats = {header.format.name for header in headers.values()}
     used = [
         key

@@ -44,7 +44,12 @@ def midpoints(table: Table, columns: ColumnMap, reader: NumberReader, options: S
         if starts is not None:
             return _middles(starts.cumsum(), clock)
     if "step" in clocks and (middle := _middle_step(clocks["step"])) is not None:
-        return middle
+        if rows == "tracks":
+            return middle
+        raise InputError(
+            f"The column {roles['step']} of {table.name} may count time points within each vowel. "
+            "If so, give --rows tracks to keep the middle one. If every row is a token, give --rows tokens."
+        )
     if rows == "tracks":
         raise InputError(
             f"No column of {table.name} says which rows form a track. Name it with --token-column."
@@ -68,7 +73,8 @@ def _shares_ids(same: Integers, clocks: dict[str, Floats], column: str) -> bool:
         return bool(pd.DataFrame({"same": same, "step": clocks["step"]}).duplicated().mean() < 0.01)
     if "time" in clocks:
         times = pd.Series(clocks["time"]).groupby(same)
-        return bool(0 < (times.max() - times.min()).median() <= _LONGEST_VOWEL)
+        in_order = times.size().median() >= 3 and (times.diff().dropna() > 0).mean() > 0.9
+        return bool(in_order and (times.max() - times.min()).median() <= _LONGEST_VOWEL)
     return fold(column).endswith("id") and fold(column) != "id" and bool(np.median(np.bincount(same)) < 500)
 
 
@@ -77,8 +83,7 @@ def _restarts(same: Integers, clock: Floats, role: str) -> Mask | None:
     starts: Mask = np.append(True, (np.diff(same) != 0) | ~(np.diff(clock) > 0))
     length = len(starts) / starts.sum()
     alike = pd.Series(clock[starts]).value_counts().max() >= max(0.8 * starts.sum(), 2)
-    found = (alike and length >= 1.9) or length >= 4 if role == "step" else alike and length >= 2.9
-    return starts if found else None
+    return starts if (alike and length > 2.5) or (role == "step" and length >= 4) else None
 
 
 def _breaks(same: Integers, times: Floats) -> Mask | None:
