@@ -69,10 +69,10 @@ class ContextReader:
         column, guessed = context.column, context.accepts != KINDS
         codes = self._columns.format.codes.get(fold(column))
         kind = context.kind or ("level" if codes else self._kind(column))
+        if kind == "number" and context.kind is None and column in self._segments:
+            kind = "level"  # segments that are coded as numbers
         if kind not in context.accepts:
-            if column not in self._segments:
-                return None
-            kind = "level"
+            return None
         if kind == "number":
             return self._number(column)
         values = pruned(labels(self._frame[column])[self._rows])

@@ -14,10 +14,18 @@ import pyarrow as pa
 import pyarrow.csv
 
 from vowelstream.streams.corpus.conventions import header_score
-from vowelstream.streams.corpus.table import HEADER_SEARCH, Table, check_shape, is_blank, tidied
+from vowelstream.streams.corpus.table import (
+    HEADER_SEARCH,
+    NoTokensError,
+    Table,
+    check_shape,
+    is_blank,
+    tidied,
+)
 from vowelstream.streams.errors import InputError
 
 _HEAD_BYTES = 1_000_000
+_NUMBER = re.compile(r"[+-]?\d[\d.,]*\s*$")
 _DELIMITERS = "\t,;|"
 
 
@@ -37,7 +45,12 @@ def read_delimited(data: bytes, name: str, features: Sequence[str]) -> Table:
     lines = data[:_HEAD_BYTES].splitlines(keepends=True)[: 2 * HEADER_SEARCH]
     layout = _find_layout([line.decode(errors="ignore") for line in lines], features)
     if layout is None:
-        raise InputError(f"{name} is empty. It needs a header row, then one row for each token.")
+        raise NoTokensError(f"{name} is empty or has no header. It needs one, then a row for each token.")
+    if _is_prose(layout):
+        raise NoTokensError(
+            f"{name} is not a table of measurements. It needs a header row, then one row for each token."
+        )
+    fault = InputError if header_score(layout.header.cells, features) else NoTokensError
     body = data[sum(map(len, lines[: layout.header.line])) :]
     if layout.delimiter == " ":
         body = re.sub(rb"(?m)^ +| +(?= |\r|$)", b"", body)
@@ -52,14 +65,12 @@ def read_delimited(data: bytes, name: str, features: Sequence[str]) -> Table:
             _parse(body, layout, len(header), quoted=False) if layout.delimiter == "\t" else (None, 0)
         )
     if frame is None:
-        raise InputError(
-            f'{name} has a quotation mark (") that is never closed. Remove it, or quote that cell.'
-        )
+        raise fault(f'{name} has a quotation mark (") that is never closed. Remove it, or quote that cell.')
 
     first_row = layout.header.line + 1
     for _, extra in frame.iloc[:, len(header) :].items():
         if len(filled := extra.index[~is_blank(extra)]):
-            raise InputError(
+            raise fault(
                 f"Row {first_row + filled[0]} of {name} has more cells than the header's {len(header)}. "
                 f"Name every column, and put quotation marks round any cell that holds {layout.delimiter!r}."
             )
@@ -97,6 +108,13 @@ def _find_layout(lines: list[str], features: Sequence[str]) -> _Layout | None:
         place = next(place for place, width in enumerate(widths) if width >= usual)
     rows = readings[delimiter]
     return _Layout(delimiter, rows[place], [row.cells for row in rows[place + 1 :]])
+
+
+def _is_prose(layout: _Layout) -> bool:
+    """Whether hardly any line under the supposed header is as wide as it, or has a cell that is a number."""
+    width = len(layout.header.cells)
+    tabular = [len(row) == width > 1 or any(map(_NUMBER.match, row)) for row in layout.below]
+    return sum(tabular) < len(tabular) / 3
 
 
 def _usual_width(rows: list[list[str]]) -> int:
@@ -148,7 +166,7 @@ def _parse(body: bytes, layout: _Layout, named: int, quoted: bool) -> tuple[pd.D
         places = list(ragged)
         frame.index = pd.RangeIndex(len(frame) + len(odd)).difference(places)
         # One cell past the header is enough to show that a row is too long.
-        cut = [[*row[:named], "".join(row[named:])] for row in odd]
+        cut = [[*row[:named], *[""] * (named - len(row)), "".join(row[named:])] for row in odd]
         frame = pd.concat([frame, pd.DataFrame(cut, index=places, dtype="str")]).sort_index().fillna("")
     return frame.astype("str"), sum(1 < len(row) < min(width, named) for row in odd)
 

@@ -1,6 +1,7 @@
 """Read one file, or a folder of them, as a single table."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +10,7 @@ from vowelstream.streams.corpus.conventions import fold
 from vowelstream.streams.corpus.delimited import read_delimited
 from vowelstream.streams.corpus.header import Header
 from vowelstream.streams.corpus.records import read_json, read_parquet
-from vowelstream.streams.corpus.table import SOURCE_FILE, Table, check_shape
+from vowelstream.streams.corpus.table import SOURCE_FILE, NoTokensError, Table, check_shape
 from vowelstream.streams.corpus.workbook import read_workbook
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.options import SourceOptions
@@ -66,14 +67,18 @@ def read_folder(folder: Path, options: SourceOptions) -> Table:
     name = folder.resolve().name
     paths = {path.relative_to(folder).as_posix(): path for path in files_in(folder, TABLE_SUFFIXES)}
     check_size(name, sum(path.stat().st_size for path in paths.values()))
-    files = (Upload(key, read_file(path).data) for key, path in paths.items())
-    tables = {file.name: read_table(file, options) for file in files if file.data.strip()}
+    tables = {}
+    for key, path in paths.items():
+        with suppress(NoTokensError):
+            tables[key] = read_table(Upload(key, read_file(path).data), options)
     headers = {key: Header(table.frame) for key, table in tables.items()}
     formats = {header.format.name for header in headers.values()}
     used = [
         key
         for key, header in headers.items()
-        if _has_measurements(header, options) and not formats.intersection(header.format.yields_to)
+        if len(tables[key].frame)
+        and _has_measurements(header, options)
+        and not formats.intersection(header.format.yields_to)
     ]
     if not used:
         raise InputError(

@@ -13,6 +13,10 @@ SOURCE_FILE = "source_file"  # the column that says which file of a folder a row
 HEADER_SEARCH = 100  # how many rows may come before the header
 
 
+class NoTokensError(InputError):
+    """A file is not a table of measurements at all, so in a folder it can be passed over."""
+
+
 @dataclass(frozen=True)
 class Table:
     """`frame` has unique column names and no blank rows. Its index is each row's number in its file."""

@@ -2,14 +2,13 @@
 
 import io
 import zipfile
-from typing import Any
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 from vowelstream.streams.corpus.cells import cell_text
 from vowelstream.streams.corpus.conventions import header_score
-from vowelstream.streams.corpus.table import HEADER_SEARCH, Table, check_shape, tidied
+from vowelstream.streams.corpus.table import HEADER_SEARCH, NoTokensError, Table, check_shape, tidied
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.options import SourceOptions
 from vowelstream.streams.origin import Upload, check_size
@@ -29,7 +28,7 @@ def read_workbook(file: Upload, options: SourceOptions) -> Table:
             f"{file.name} cannot be read as a workbook ({error}). Save it as xlsx or CSV."
         ) from error
     if not rows:
-        raise InputError(f"Sheet {sheet!r} of {file.name} is empty. Choose another with --sheet.")
+        raise NoTokensError(f"Sheet {sheet!r} of {file.name} is empty. Choose another with --sheet.")
     place = _header(rows, options)[1]
     check_shape(file.name, len(rows), len(rows[0]))
     frame = pd.DataFrame(rows[place + 1 :], columns=rows[place], dtype="str")
@@ -37,8 +36,17 @@ def read_workbook(file: Upload, options: SourceOptions) -> Table:
 
 
 def _rows(book: CalamineWorkbook, sheet: str, limit: int | None = None) -> list[list[str]]:
-    rows: list[list[Any]] = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False, nrows=limit)
-    return [[cell_text(cell) for cell in row] for row in rows]
+    """The cells as text. One merged down a column, such as a speaker's name, belongs to each of its rows."""
+    try:
+        cells = book.get_sheet_by_name(sheet, load_merged_cells=True)
+        merged = cells.merged_cell_ranges
+    except MergedCellsNotSupported:  # OpenDocument
+        cells, merged = book.get_sheet_by_name(sheet, load_merged_cells=False), []
+    rows = [[cell_text(cell) for cell in row] for row in cells.to_python(skip_empty_area=False, nrows=limit)]
+    for (top, left), (bottom, _) in merged:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _header(rows: list[list[str]], options: SourceOptions) -> tuple[int, int]:
@@ -61,9 +69,13 @@ def _choose_sheet(book: CalamineWorkbook, name: str, options: SourceOptions) -> 
     candidates = [sheet for sheet in sheets if _header(_rows(book, sheet, HEADER_SEARCH), options)[0]]
     if len(candidates) == 1:
         return candidates[0]
-    heights = {sheet: book.get_sheet_by_name(sheet).height for sheet in candidates or sheets}
+    heights = {
+        sheet: book.get_sheet_by_name(sheet, load_merged_cells=False).height for sheet in candidates or sheets
+    }
     shown = (
         f"{sheet} ({heights[sheet]:,} rows)" for sheet in sorted(heights, key=lambda each: -heights[each])
     )
-    cause = "several sheets with formant columns" if candidates else "no sheet with columns named F1 and F2"
-    raise InputError(f"{name} has {cause}. Choose one with --sheet: {listing(shown)}.")
+    remedy = f"Choose one with --sheet: {listing(shown)}."
+    if candidates:
+        raise InputError(f"{name} has several sheets with formant columns. {remedy}")
+    raise NoTokensError(f"{name} has no sheet with columns named F1 and F2. {remedy}")

@@ -1,11 +1,4 @@
-"""Fit a language to a labelled corpus, so that its vowels can be resampled without end.
-
-Each phoneme is a Gaussian whose mean depends on context. A context gets a rule only if that lowers
-the phoneme's BIC, so that the language does not turn sampling noise into allophony.
-"""
-
-from dataclasses import dataclass
-from typing import NamedTuple
+"""Fit a language to a labelled corpus, so that its vowels can be resampled without end."""
 
 import numpy as np
 import pandas as pd
@@ -26,38 +19,9 @@ from vowelstream.streams.language.model import (
     Rule,
     Tag,
 )
+from vowelstream.streams.language.rule_search import Observations, choose_rules, within_speakers
 
 UNKNOWN_LEVEL = "unknown"
-_LEAST_RULE_TOKENS = 5
-_MOST_RULES = 16  # for each phoneme
-_MOST_TOKENS = 20_000  # of each phoneme, in the search for rules
-
-
-class _Candidate(NamedTuple):
-    """A possible rule: a tag, one level, or a number."""
-
-    context: str
-    level: str | None = None
-
-
-@dataclass(frozen=True)
-class _Tokens:
-    """Features in display units, contexts with nothing missing, and speakers numbered from 0."""
-
-    features: Floats
-    context: pd.DataFrame
-    speakers: Integers
-    phones: pd.Series | None
-
-    def take(self, rows: Integers) -> "_Tokens":
-        phones = None if self.phones is None else self.phones.iloc[rows]
-        return _Tokens(self.features[rows], self.context.iloc[rows], self.speakers[rows], phones)
-
-    def design(self, candidates: list[_Candidate]) -> Floats:
-        columns = [
-            self.context[name] if level is None else self.context[name] == level for name, level in candidates
-        ]
-        return np.array(columns, dtype=float).reshape(len(candidates), len(self.features)).T
 
 
 def fit_language(corpus: Corpus, *, per_speaker: bool = False) -> Language:
@@ -75,7 +39,7 @@ def fit_language(corpus: Corpus, *, per_speaker: bool = False) -> Language:
     scales, offsets = np.array([(unit.scale, unit.offset) for unit in info.units.values()]).T
     contexts, centred = _contexts(tokens.context)
     voices = np.zeros(len(tokens), np.intp) if speakers is None else speakers.codes.astype(np.intp)
-    everything = _Tokens(
+    everything = Observations(
         tokens.features.to_numpy() * scales + offsets, centred, voices, tokens.keys.get("phone")
     )
     rows = {name: np.flatnonzero(tokens.keys["phoneme"] == name) for name in info.phonemes}
@@ -105,16 +69,14 @@ def fit_language(corpus: Corpus, *, per_speaker: bool = False) -> Language:
 class _Fit:
     """One phoneme's regression on its contexts, with an intercept for each speaker."""
 
-    def __init__(self, tokens: _Tokens) -> None:
+    def __init__(self, tokens: Observations) -> None:
         self._tokens = tokens
-        self._chosen = _choose_rules(
-            tokens.take(np.arange(len(tokens.features))[:: len(tokens.features) // _MOST_TOKENS + 1])
-        )
+        self._chosen = choose_rules(tokens)
         self._design = tokens.design(self._chosen)
-        within = _centred(self._design, tokens.speakers), _centred(tokens.features, tokens.speakers)
+        within = within_speakers(self._design, tokens.speakers), within_speakers(tokens.features, tokens.speakers)
         self._shifts = np.linalg.lstsq(*within)[0]
         self._elsewhere = tokens.features - self._design @ self._shifts
-        residuals = _centred(self._elsewhere, tokens.speakers)
+        residuals = within_speakers(self._elsewhere, tokens.speakers)
         self.scatter = residuals.T @ residuals
         self.freedom = max(len(residuals) - len(np.unique(tokens.speakers)) - len(self._chosen), 0)
 
@@ -167,43 +129,6 @@ class _Fit:
         return None if phones is None else next(iter(counts(pd.Categorical(phones[rows]))), None)
 
 
-def _choose_rules(tokens: _Tokens) -> list[_Candidate]:
-    """Add the rule that explains most, while it is worth its BIC penalty."""
-    candidates = _candidates(tokens.context)
-    design, residuals = (
-        _centred(each, tokens.speakers) for each in (tokens.design(candidates), tokens.features)
-    )
-    count, width = residuals.shape
-    freedom = count - len(np.unique(tokens.speakers))
-    floor = 1e-9 * np.square(design).sum(0)
-    chosen: list[_Candidate] = []
-    while candidates and len(chosen) < _MOST_RULES and freedom - len(chosen) > width + _LEAST_RULE_TOKENS:
-        sizes, overlap = np.square(design).sum(0), design.T @ residuals
-        explained = (overlap @ np.linalg.pinv(residuals.T @ residuals) * overlap).sum(1)
-        share = np.divide(explained, sizes, out=np.zeros_like(sizes), where=sizes > floor)
-        best = int(share.argmax())
-        gain = -(freedom - len(chosen)) * np.log(max(1 - share[best], 1e-300))
-        if gain <= width * np.log(count) + 2 * np.log(len(candidates)):
-            break
-        chosen.append(candidates[best])
-        direction = design[:, best] / np.sqrt(sizes[best])
-        design, residuals = (each - np.outer(direction, direction @ each) for each in (design, residuals))
-    return chosen
-
-
-def _candidates(context: pd.DataFrame) -> list[_Candidate]:
-    """Every tag, number and level but the commonest, which is the elsewhere form."""
-    found = []
-    for name in context.columns:
-        column = context[name]
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            rarer = list(counts(pd.Categorical(column)).items())[1:]
-            found += [_Candidate(name, level) for level, size in rarer if size >= _LEAST_RULE_TOKENS]
-        elif np.count_nonzero(column) >= _LEAST_RULE_TOKENS:
-            found.append(_Candidate(name))
-    return found
-
-
 def _speakers(corpus: Corpus) -> pd.Categorical:
     speakers = corpus.prepared.labelling.speakers
     if speakers is None or speakers[corpus.prepared.ledger.kept].isna().any():
@@ -242,7 +167,7 @@ def _pooled_covariance(fits: list[_Fit], name: str) -> Floats:
     if not sds.all() or np.linalg.eigvalsh(pooled / np.outer(sds, sds))[0] < 1e-5:
         raise InputError(
             f"{name} has too few distinct tokens of each vowel to fit spreads. "
-            "Add tokens, or use fewer --features."
+            "Add tokens, use fewer --features, or pool the speakers."
         )
     return pooled
 
@@ -251,10 +176,6 @@ def _covariance(scatter: Floats, freedom: int, prior: Floats) -> Floats:
     """The sample covariance, kept from being singular by one token of `prior` for each feature."""
     covariance = (scatter + len(prior) * prior) / (freedom + len(prior))
     return np.array([_rounded(row) for row in (covariance + covariance.T) / 2])
-
-
-def _centred(values: Floats, speakers: Integers) -> Floats:
-    return np.asarray(values - pd.DataFrame(values).groupby(speakers).transform("mean").to_numpy(float))
 
 
 def _round(value: float) -> float:

@@ -11,7 +11,8 @@ def tabs(text):
     return text.replace("|", "\t")
 
 
-FAVE = tabs("""name|sex|vowel|stress|word|F1|F2|F3|t|beg|end|dur|plt_vclass|plt_manner|pre_seg|fol_seg|context|F1@50%|F2@50%
+FAVE = tabs("""\
+name|sex|vowel|stress|word|F1|F2|F3|t|beg|end|dur|plt_vclass|plt_manner|pre_seg|fol_seg|context|F1@50%|F2@50%
 Kim|f|AE|1|PAN|700.5|1900.0|2900|1.1|1.0|1.2|0.2|ae|nasal|P|N|internal|1|1
 Kim|f|IY|0|WE|350.0|2500.0||2.1|2.0|2.04|0.04|iyF||W||final|1|1
 """)
@@ -21,7 +22,8 @@ vowel|stress|word|norm_F1|norm_F2|t|beg|end|dur|cd|fm|fp|fv|ps|fs|norm_F1@50%|no
 AE|1|PAN|750.0|1400.0|1.1|1.0|1.2|0.2|3|4|4|2|1|0|1|1|
 IY|0|WE|550.0|2000.0|2.1|2.0|2.04|0.04|12|0|0|0|9|0|1|1|
 """)
-NEW_FAVE = """F1,F2,F3,time,rel_time,prop_time,id,label,file_name,group,speaker_num,word,stress,dur,pre_seg,fol_seg,abs_fol_seg,context
+NEW_FAVE = """F1,F2,F3,time,rel_time,prop_time,id,label,file_name,group,speaker_num,word,stress,dur,\
+pre_seg,fol_seg,abs_fol_seg,context
 700.5,1900,2900,5.1,0.03,0.33,0-0-1-1,AE1,talk,group_0,1,pan,1,0.1,P,N,N,internal
 350,2500,3000,2.1,0.02,0.34,0-0-0-1,IY0,talk,group_0,1,we,0,0.1,W,#,AH0,final
 """
@@ -104,11 +106,11 @@ def test_repeated_headers_are_time_points_only_beside_repeated_times():
         read("vowel,F1,F2,F1\na,600,1100,700\n")
 
 
-def track(clock, values):
+def track(clock, values, apart=0):
     rows = [
-        f"{vowel},{value},{500 + 10 * n},{1500 + n}"
-        for vowel in "aai"
-        for n, value in enumerate(values(vowel))
+        f"{vowel},{value + apart * token},{500 + 10 * n},{1500 + n}"
+        for token, vowel in enumerate("aai")
+        for n, value in enumerate(values)
     ]
     return "\n".join([f"vowel,{clock},F1,F2", *rows])
 
@@ -116,13 +118,11 @@ def track(clock, values):
 @pytest.mark.parametrize(
     "text",
     [
-        track("time_index", lambda _: range(1, 6)),
-        track("percent", lambda _: [20, 35, 50, 65, 80]),
-        track("time", lambda _: [0, 0.05, 0.1, 0.15, 0.2]),
-        track(
-            "Time (s)",
-            lambda _, starts=iter([1, 2, 3]): [s + n / 100 for s in [next(starts)] for n in range(5)],
-        ),
+        track("time_index", range(1, 6)),
+        track("percent", [20, 35, 50, 65, 80]),
+        track("time", [0, 0.05, 0.1, 0.15, 0.2]),
+        track("Time (s)", [0, 0.01, 0.02, 0.03, 0.04], apart=1),
+        track("Time (ms)", [0, 10, 20, 30, 40], apart=1000),
     ],
 )
 def test_tracks_become_midpoints(text):
@@ -177,7 +177,10 @@ def test_columns_can_be_listed_and_then_named():
 
 def test_a_folder_has_a_speaker_for_each_file(tmp_path):
     table = vowel_table()
-    (tmp_path / "README.txt").write_text("Recorded in May.")
+    (tmp_path / "README.txt").write_text(
+        "We measured F1, F2, and more.\nIn May, June, July, and so on.\nAsk us."
+    )
+    (tmp_path / "log.txt").write_text("start,1\nok,2\nok,3\nstopped,4,early\n")
     (tmp_path / "._Ann.csv").write_bytes(b"\0\5\26\7")
     by_speaker = {name: part.drop(columns="speaker") for name, part in table.groupby("speaker")}
     by_speaker["Ann"].to_csv(tmp_path / "Ann.csv", index=False)

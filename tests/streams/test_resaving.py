@@ -74,13 +74,19 @@ def test_the_same_tokens(name):
     assert read(SAVINGS[name]).info.fingerprint == read(CLEAN).info.fingerprint
 
 
+def test_a_merged_cell_belongs_to_each_of_its_rows():
+    table, file = TABLE.sort_values(["speaker", "vowel"]), io.BytesIO()
+    table.set_index(["speaker", "vowel", "following"]).to_excel(file, merge_cells=True, engine="openpyxl")
+    assert rows_of(read(file.getvalue())) == rows_of(read(table))
+
+
 def test_a_polars_frame():
     assert open_source(pl.from_pandas(TABLE)).info.fingerprint == read(CLEAN).info.fingerprint
 
 
 def test_several_sheets_of_tokens_need_a_choice():
     data = workbook(means=TABLE.head(3), tokens=TABLE)
-    with pytest.raises(InputError, match=r"--sheet: tokens \(63 rows\), means"):
+    with pytest.raises(InputError, match=r"--sheet: tokens \(61 rows\), means"):
         read(data)
     assert read(data, sheet="tokens").info.corpus_size == 60
 
