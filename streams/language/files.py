@@ -17,7 +17,7 @@ from vowelstream.streams.origin import Upload, read_file
 from vowelstream.streams.text import to_utf8
 
 _BUILT_IN = resources.files(__package__) / "built_in"
-_LIST_OF_NUMBERS = re.compile(r"\[\n((?: +-?[\d.e+-]+,\n)+) *\]")
+_FLAT_LIST = re.compile(r'\[\n((?: +[-\d"].*,\n)+) *\]')  # tomli-w gives each item a line
 
 
 def built_in_languages() -> list[str]:
@@ -52,4 +52,8 @@ def parse_language(text: str, name: str = "The language") -> Language:
 def to_toml(language: Language) -> str:
     """Text that `parse_language` reads back as the same language."""
     text = tomli_w.dumps(msgspec.to_builtins(language))
-    return _LIST_OF_NUMBERS.sub(lambda found: f"[{' '.join(found[1].split()).rstrip(',')}]", text)
+    return _FLAT_LIST.sub(_on_one_line, text)
+
+
+def _on_one_line(found: re.Match[str]) -> str:
+    return "[" + re.sub(r"\n +", " ", found[1].strip()).removesuffix(",") + "]"

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from vowelstream.streams.arrays import Floats, Integers, Mask
+from vowelstream.streams.arrays import Floats, Mask
 from vowelstream.streams.corpus.cells import counts
 from vowelstream.streams.corpus.source import Corpus
 from vowelstream.streams.errors import InputError
@@ -73,7 +73,10 @@ class _Fit:
         self._tokens = tokens
         self._chosen = choose_rules(tokens)
         self._design = tokens.design(self._chosen)
-        within = within_speakers(self._design, tokens.speakers), within_speakers(tokens.features, tokens.speakers)
+        within = (
+            within_speakers(self._design, tokens.speakers),
+            within_speakers(tokens.features, tokens.speakers),
+        )
         self._shifts = np.linalg.lstsq(*within)[0]
         self._elsewhere = tokens.features - self._design @ self._shifts
         residuals = within_speakers(self._elsewhere, tokens.speakers)

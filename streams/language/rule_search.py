@@ -85,5 +85,3 @@ def _candidates(context: pd.DataFrame) -> list[Candidate]:
 
 def within_speakers(values: Floats, speakers: Integers) -> Floats:
     return np.asarray(values - pd.DataFrame(values).groupby(speakers).transform("mean").to_numpy(float))
-
-
