@@ -43,6 +43,8 @@ def unguard(text: str) -> str:
 
 
 def _guard(cell: object) -> object:
+    if isinstance(cell, bool | np.bool_):
+        return str(cell).upper()  # R reads True as text
     if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
         return "'" + cell
     return cell
@@ -51,7 +53,7 @@ def _guard(cell: object) -> object:
 def _guarded(frame: pd.DataFrame) -> pd.DataFrame:
     safe = frame.set_axis([_guard(name) for name in frame.columns], axis="columns")
     for position, (_, column) in enumerate(frame.items()):
-        if not pd.api.types.is_numeric_dtype(column):
+        if pd.api.types.is_bool_dtype(column) or not pd.api.types.is_numeric_dtype(column):
             codes, cells = pd.factorize(column)
             guarded = [_guard(cell) for cell in cells]
             if guarded != list(cells):

@@ -58,3 +58,8 @@ def test_assignments_keep_every_row_and_both_labels(tmp_path):
 def test_a_language_has_no_rows_to_assign():
     with pytest.raises(InputError, match="is a language"):
         check_assignable(open_source("inuktitut"))
+
+
+def test_truth_is_written_as_r_reads_it():
+    frame = pd.DataFrame({"plain": [True, False], "gappy": [True, None]})
+    assert csv_bytes(frame).split() == [b"plain,gappy", b"TRUE,TRUE", b"FALSE,"]
