@@ -1,0 +1,132 @@
+"""The charts of a run, by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from vowelstream.simulation.charts import curves
+from vowelstream.simulation.charts.confusion import confusion
+from vowelstream.simulation.charts.figure import Figure, side_by_side
+from vowelstream.simulation.charts.geometry import COVERAGE, usual_axes
+from vowelstream.simulation.charts.shifts import shifts
+from vowelstream.simulation.charts.vowels import Plane, vowel_charts
+from vowelstream.simulation.charts.words import counted, source_name
+from vowelstream.simulation.history import History
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.source import SourceInfo
+from vowelstream.streams.text import label, listing
+
+CHARTS = ("counts", "vowels", "scores", "shifts", "discrimination", "confusion")
+INFANTS_IN_DETAIL = 20  # whose whole lives are read for the shift and discrimination curves
+
+
+@dataclass(frozen=True)
+class View:
+    """The choices that shape the charts. Whatever is None is chosen to suit the run."""
+
+    log: bool = True
+    infant: int = 0
+    x: str | None = None
+    y: str | None = None
+    coverage: float = COVERAGE
+    context: str | None = None
+    measure: str | None = None
+    feature: str | None = None
+    pair: tuple[str, str] | None = None
+
+    def plane(self, source: SourceInfo) -> Plane:
+        """The same feature twice gives a chart of that feature alone."""
+        features = list(source.units)
+        across, down = usual_axes(features)
+        x = _among("feature", self.x, features) or (down if down and self.y == across else across)
+        y = _among("feature", self.y, features) or (across if x == down else down)
+        return Plane(x, None if y == x else y, self.coverage, self.context)
+
+
+def available(source: SourceInfo) -> list[str]:
+    """Discrimination and confusion need an answer key."""
+    needs = {"discrimination": 2, "confusion": 1}
+    return [name for name in CHARTS if len(curves.sounds(source)) >= needs.get(name, 0)]
+
+
+def measures(source: SourceInfo) -> list[str]:
+    """The columns of the curves that this source can fill, with the usual score first."""
+    keyless = ["log_likelihood", "categories", "rules"]
+    keyed = [name for name in curves.MEASURES if name not in keyless]
+    return [
+        name for name in keyed if (source.phones if name.startswith("phone_") else source.phonemes)
+    ] + keyless
+
+
+def chart(name: str, history: History, view: View = View()) -> Figure:
+    """One of `CHARTS`. `history` should hold every checkpoint of some infants, `view.infant` first."""
+    source = history.manifest.source
+    if name not in available(source):
+        cause = "needs an answer key" if name in CHARTS else "does not exist"
+        raise InputError(f"The chart {name!r} {cause}. This run has {', '.join(available(source))}.")
+    return _DRAW[name](history, view)
+
+
+def credited(figure: Figure, *histories: History) -> Figure:
+    """With its sources in the caption, for a figure that leaves the page."""
+    credits = [
+        f"{source_name(one.manifest.source)}, {counted(one.manifest.settings.infants, 'infant')}."
+        for one in histories
+    ]
+    if len(credits) > 1:
+        credits = [f"{letter}: {credit}" for letter, credit in zip("AB", credits, strict=True)]
+    return replace(figure, caption=" ".join([*credits, figure.caption]))
+
+
+def _scores(history: History, view: View) -> Figure:
+    known = measures(history.manifest.source)
+    return curves.scores(history, _among("measure", view.measure, known) or known[0], view.log)
+
+
+def _shifts(history: History, view: View) -> Figure:
+    features = list(history.manifest.source.units)
+    return shifts(history, _among("feature", view.feature, features) or features[0], view.log)
+
+
+def _discrimination(history: History, view: View) -> Figure:
+    source = history.manifest.source
+    pair = view.pair or curves.usual_pair(source) or ("", "")
+    a, b = (_among("sound", sound, curves.sounds(source)) or "" for sound in pair)
+    return curves.discrimination(history, (a, b), view.log)
+
+
+def _vowels(history: History, view: View) -> Figure:
+    manifest = history.manifest
+    panels = vowel_charts(
+        history, curves.compared(manifest.settings.learners), view.plane(manifest.source), view.infant
+    )
+    return side_by_side(f"Vowels of infant {view.infant} after {counted(_age(history), 'token')}", panels)
+
+
+def _confusion(history: History, view: View) -> Figure:
+    learners = curves.compared(history.manifest.settings.learners)
+    panels = [confusion(history, learner, view.infant, _age(history)) for learner in learners]
+    return side_by_side(
+        f"Test tokens of infant {view.infant} after {counted(_age(history), 'token')}", panels
+    )
+
+
+def _age(history: History) -> int:
+    return max((one.tokens for one in history.details), default=0)
+
+
+def _among(kind: str, name: str | None, known: list[str]) -> str | None:
+    if name is None or name in known:
+        return name
+    if label(name) in known:
+        return label(name)
+    raise InputError(f"This run has no {kind} {name!r}. Use one of: {listing(known)}.")
+
+
+_DRAW: dict[str, Callable[[History, View], Figure]] = {
+    "counts": lambda history, view: curves.counts(history, view.log),
+    "vowels": _vowels,
+    "scores": _scores,
+    "shifts": _shifts,
+    "discrimination": _discrimination,
+    "confusion": _confusion,
+}

@@ -1,0 +1,207 @@
+"""A cohort's category counts, scores and discrimination as it ages."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from vowelstream.simulation.charts.figure import Figure
+from vowelstream.simulation.charts.lines import KEY, Axes, Note, Series, Track, line_figure, round_up, track
+from vowelstream.simulation.charts.words import counted
+from vowelstream.simulation.history import History, Now
+from vowelstream.simulation.manifest import Manifest
+from vowelstream.streams.source import SourceInfo
+from vowelstream.streams.text import printable
+
+CEILING = "supervised"
+MEASURES = {
+    "categories": "Categories",
+    "pairwise_f": "Pairwise F",
+    "pairwise_precision": "Pairwise precision",
+    "pairwise_recall": "Pairwise recall",
+    "v_measure": "V-measure",
+    "adjusted_rand": "Adjusted Rand index",
+    "accuracy": "Accuracy",
+    "phone_pairwise_f": "Pairwise F against phones",
+    "log_likelihood": "Log-likelihood (nats a token)",
+    "rules": "Rules",
+}
+MOST_ON_A_LINEAR_AXIS = 30
+LIFT = 0.009  # of the y axis, between one series and the next
+
+
+def compared(learners: Sequence[str]) -> list[str]:
+    """The learners to set side by side. A pair is not crowded by the ceiling, which is told the count."""
+    rivals = [name for name in learners if name != CEILING]
+    return rivals if len(rivals) == 2 else list(learners)
+
+
+def last_token(manifest: Manifest, heard: int) -> int:
+    """Where the x axis ends. A stream with no end gets the next power of ten."""
+    return manifest.total or max(1000, int(10 ** len(str(max(heard - 1, 1)))))
+
+
+def count_tracks(history: History) -> list[Track]:
+    tracks = []
+    for learner in compared(history.manifest.settings.learners):
+        rows, staged = _rows(history.curves, learner), learner == "two-stage"
+        tracks.append(track(Series(learner + " phonemes" * staged, learner), rows, "categories"))
+        if staged:
+            tracks.append(track(Series(f"{learner} phones", learner, dashed=True), rows, "phones"))
+    return tracks
+
+
+def counts(history: History, log: bool = True, now: Now | None = None) -> Figure:
+    """With `now`, the lines run on past the last checkpoint."""
+    source, tracks = history.manifest.source, count_tracks(history)
+    axes = _count_axes(history.manifest, [source], tracks, log, now.tokens if now else 0)
+    if now is not None:
+        tracks = [_extended(one, now) for one in tracks]
+    caption = KEY + " Dotted: the true counts." * bool(source.phonemes)
+    legend = [one.series for one in tracks]
+    return line_figure("Categories found", caption, legend, _apart(tracks, axes), axes, _truth(source))
+
+
+def scores(history: History, measure: str = "pairwise_f", log: bool = True) -> Figure:
+    learners = history.manifest.settings.learners
+    tracks = [track(_series(name), _rows(history.curves, name), measure) for name in learners]
+    axes = _score_axes(_end(history), tracks, measure, log)
+    caption = {
+        "pairwise_f": "1 means that tokens are grouped exactly as the phonemes are. ",
+        "log_likelihood": "How well each learner predicts the test tokens; higher is better. ",
+    }.get(measure, "")
+    if CEILING in learners:
+        caption += "The ceiling is a learner that is told each token's phoneme."
+    elif history.manifest.source.phonemes:
+        caption += "Add the supervised learner to see the ceiling."
+    return line_figure(
+        MEASURES[measure], f"{caption} {KEY}".strip(), _legend(tracks), _ceiling_first(tracks), axes
+    )
+
+
+def sounds(source: SourceInfo) -> list[str]:
+    """The labels whose discrimination can be drawn."""
+    return list(source.phones or source.phonemes)
+
+
+def usual_pair(source: SourceInfo) -> tuple[str, str] | None:
+    """[i] and [e] as in the papers, or else two allophones of one phoneme, or else any two sounds."""
+    if {"i", "e"} <= set(sounds(source)):
+        return "i", "e"
+    pairs = itertools.combinations(source.phones, 2)
+    allophones = (pair for pair in pairs if source.phones[pair[0]] == source.phones[pair[1]])
+    return next(itertools.chain(allophones, itertools.combinations(sounds(source), 2)), None)
+
+
+def discrimination(history: History, pair: tuple[str, str], log: bool = True) -> Figure:
+    source, rows = history.manifest.source, history.discrimination(*pair)
+    learners = history.manifest.settings.learners
+    tracks = [track(_series(name), _rows(rows, name), "discrimination") for name in learners]
+    a, b = (("[{}]" if source.phones else "/{}/").format(printable(label, 16)) for label in pair)
+    phonemes = {source.phones.get(label, label) for label in pair}
+    aim = "They are one phoneme, so an adult is near 0." if len(phonemes) == 1 else "They are two phonemes."
+    caption = f"1: always heard as different phonemes. 0: not told apart. {aim} {KEY}{sampled(history)}"
+    axes = Axes(_end(history), log, (-0.04, 1.04), "Discrimination")
+    return line_figure(f"Telling {a} from {b}", caption, _legend(tracks), _ceiling_first(tracks), axes)
+
+
+def overlay(first: History, second: History, measure: str = "categories", log: bool = True) -> Figure:
+    """Two runs on one pair of axes, as A and B."""
+    runs = {"A": first, "B": second}
+    tracks = [
+        track(Series(f"{letter}: {name}", name, letter == "B"), _rows(run.curves, name), measure)
+        for letter, run in runs.items()
+        for name in (compared if measure == "categories" else list)(run.manifest.settings.learners)
+    ]
+    longer, sources = max(runs.values(), key=_end), [run.manifest.source for run in runs.values()]
+    notes: list[Note] = []
+    if measure == "categories":
+        axes = _count_axes(longer.manifest, sources, tracks, log, _end(longer))
+        tracks = _apart(tracks, axes)
+        truths = {letter: len(run.manifest.source.phonemes) for letter, run in runs.items()}
+        for count in sorted(set(truths.values()) - {0}):
+            letters = " and ".join(letter for letter in runs if truths[letter] == count)
+            notes.append(Note(count, f"{counted(count, 'phoneme')} in {letters}"))
+    else:
+        axes = _score_axes(_end(longer), tracks, measure, log)
+    caption = f"Solid: run A. Dashed: run B. {KEY}"
+    return line_figure(
+        f"{MEASURES[measure]} in two runs", caption, _legend(tracks), tracks, axes, notes, False
+    )
+
+
+def sampled(history: History) -> str:
+    """A caption's last words, if only some infants' knowledge is drawn."""
+    held, infants = len({one.infant for one in history.details}), history.manifest.settings.infants
+    return f" From {held} of the {infants:,} infants." if 0 < held < infants else ""
+
+
+def _rows(table: pd.DataFrame, learner: str) -> pd.DataFrame:
+    return table[table["learner"] == learner]
+
+
+def _series(learner: str) -> Series:
+    return Series("ceiling", learner, True) if learner == CEILING else Series(learner, learner)
+
+
+def _legend(tracks: Sequence[Track]) -> list[Series]:
+    return [one.series for one in tracks]
+
+
+def _ceiling_first(tracks: Sequence[Track]) -> list[Track]:
+    return sorted(tracks, key=lambda one: one.series.learner != CEILING)
+
+
+def _end(history: History) -> int:
+    return last_token(history.manifest, history.manifest.tokens)
+
+
+def _truth(source: SourceInfo) -> list[Note]:
+    phonemes, phones = len(source.phonemes), len(source.phones)
+    notes = [Note(phonemes, counted(phonemes, "true phoneme"))] if phonemes else []
+    return notes + [Note(phones, counted(phones, "true phone"))] * (phones > phonemes)
+
+
+def _extended(one: Track, now: Now) -> Track:
+    rows = _rows(now.counts, one.series.learner)
+    if rows.empty or rows["tokens"].iloc[0] <= one.tokens.max(initial=0):
+        return one
+    latest = rows["phones" if one.series.dashed else "categories"].to_numpy(float, na_value=0)
+    values = np.vstack([one.values, latest]) if len(one.tokens) else latest[None]
+    return one._replace(tokens=np.append(one.tokens, rows["tokens"].iloc[0]), values=values)
+
+
+def _count_axes(
+    manifest: Manifest, sources: Sequence[SourceInfo], tracks: Sequence[Track], log: bool, heard: int
+) -> Axes:
+    true = max(len(labels) for source in sources for labels in (source.phones, source.phonemes))
+    found = max(
+        (float(np.nanmedian(one.values, axis=1).max()) for one in tracks if len(one.tokens)), default=0
+    )
+    top = max(np.ceil(1.2 * true) + 0.5, 5.5 if true else 7.5)
+    if found + 0.5 > top:
+        top = round_up(found + 1)
+    end = last_token(manifest, max(heard, manifest.tokens))
+    if top > MOST_ON_A_LINEAR_AXIS:
+        return Axes(end, log, (0, top), "Categories (log scale)", "many counts")
+    return Axes(end, log, (0, top), "Categories", "counts")
+
+
+def _apart(tracks: Sequence[Track], axes: Axes) -> list[Track]:
+    """Counts are often equal, so each series is drawn a hair from the next."""
+    step = LIFT * min(axes.y[1], 10)
+    return [one._replace(lift=step * ((len(tracks) - 1) / 2 - place)) for place, one in enumerate(tracks)]
+
+
+def _score_axes(end: int, tracks: Sequence[Track], measure: str, log: bool) -> Axes:
+    medians = [np.nanmedian(one.values, axis=1) for one in tracks if len(one.tokens)]
+    if measure == "rules":
+        top = round_up(max((each.max() for each in medians), default=0) + 2)
+        return Axes(end, log, (0, top), MEASURES[measure], "counts")
+    extent = (0.0, 1.02)
+    if measure == "log_likelihood" and medians:
+        # The first guesses can be wild, and would flatten everything after them.
+        low = np.floor(min(np.quantile(each, 0.2) for each in medians) - 0.25)
+        extent = (low, np.ceil(max(each.max() for each in medians) + 0.1))
+    return Axes(end, log, extent, MEASURES[measure])

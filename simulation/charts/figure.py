@@ -1,0 +1,106 @@
+"""A chart as a fixed Vega-Lite specification and the tables that it draws.
+
+Everything that comes from a user or changes as a run goes on, including axis titles and ranges, is in
+the tables. So no user's text can become a Vega expression, and a live chart is updated, never rebuilt.
+"""
+
+import json
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+import altair as alt
+import pandas as pd
+
+from vowelstream.simulation.charts.style import CONFIG
+
+Spec = dict[str, Any]
+Extent = tuple[float, float]
+
+FRAME = "frame"
+PIXELS_A_LETTER = 5.4  # in a caption
+
+
+class Margins(NamedTuple):
+    """Pixels around the plot that its axes and legend need, for a page that must not shift."""
+
+    left: int = 52
+    top: int = 8
+    right: int = 12
+    bottom: int = 72
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`spec` is shared between figures: do not change it. `caption` says how to read the chart."""
+
+    title: str
+    caption: str
+    spec: Spec
+    tables: Mapping[str, pd.DataFrame]
+    margins: Margins = Margins()  # noqa: RUF009 - a tuple
+    width: int = 560
+    height: int = 320
+
+    def standalone(self, titled: bool = True) -> Spec:
+        """A specification that holds its own data."""
+        spec = self.spec | {
+            "config": CONFIG,
+            "datasets": {name: _records(table) for name, table in self.tables.items()},
+        }
+        if "concat" not in spec:
+            spec |= {"width": self.width, "height": self.height}
+        if titled:
+            lines = textwrap.wrap(self.caption, int(self.width / PIXELS_A_LETTER))
+            spec["title"] = {"text": self.title, "subtitle": lines}
+        return spec
+
+
+def side_by_side(title: str, figures: Sequence[Figure], columns: int = 3) -> Figure:
+    """Panels with one caption. Tables of the same name must be the same."""
+    first = figures[0]
+    size = {"width": first.width, "height": first.height}
+    panels = [one.spec | size | {"title": {"text": one.title, "fontSize": 14}} for one in figures]
+    return replace(
+        first,
+        title=title,
+        spec={"concat": panels, "columns": columns, "spacing": 28},
+        tables={name: table for one in figures for name, table in one.tables.items()},
+        width=first.width * min(len(figures), columns),
+    )
+
+
+def drawing(table: str) -> alt.Chart:
+    """A layer that draws one of a figure's tables."""
+    return alt.Chart(alt.NamedData(table))
+
+
+def layered(*layers: alt.Chart, table: str = FRAME) -> Spec:
+    # Vega-Lite keeps only the tables that some layer draws.
+    spec: Spec = alt.layer(*layers, drawing(table).mark_point(opacity=0)).to_dict(validate=False)
+    return {key: value for key, value in spec.items() if key not in ("$schema", "config")}
+
+
+def frame(x: Extent, y: Extent, x_title: str, y_title: str) -> pd.DataFrame:
+    """The table called `FRAME`: each axis from its left or lower end to the other, and its title."""
+    return pd.DataFrame({"x": map(float, x), "y": map(float, y), "x_title": x_title, "y_title": y_title})
+
+
+def framed_scale(
+    axis: Literal["x", "y"], kind: Literal["linear", "log", "symlog"] = "linear", table: str = FRAME
+) -> alt.Scale:
+    return alt.Scale(
+        type=kind, domain=alt.ExprRef(f"pluck(data('{table}'), '{axis}')"), nice=False, zero=False
+    )
+
+
+def framed_axis(axis: Literal["x", "y"], **properties: Any) -> alt.Axis:
+    drawn = alt.Axis(**properties)
+    # Vega-Lite hands a signal on to Vega, though its schema has none here.
+    drawn["title"] = {"signal": f"data('{FRAME}')[0].{axis}_title"}
+    return drawn
+
+
+def _records(table: pd.DataFrame) -> Any:
+    return json.loads(table.to_json(orient="records", double_precision=15))

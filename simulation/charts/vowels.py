@@ -1,0 +1,253 @@
+"""One infant's vowel chart as each learner: its categories and rules, over the tokens it last heard."""
+
+import functools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from vowelstream.simulation.charts import geometry
+from vowelstream.simulation.charts.contexts import PREFIX, mark_tokens
+from vowelstream.simulation.charts.figure import (
+    FRAME,
+    Extent,
+    Figure,
+    Spec,
+    drawing,
+    frame,
+    framed_axis,
+    framed_scale,
+    layered,
+)
+from vowelstream.simulation.charts.geometry import COVERAGE, Points
+from vowelstream.simulation.charts.style import DASHED, INK, LEARNER_COLOURS
+from vowelstream.simulation.history import Knowledge
+from vowelstream.streams.text import printable
+
+MOST_CATEGORIES = 60  # the heaviest; a young OME learner has hundreds
+TOKEN_SHAPES = ["circle", "triangle-up", "cross", "square"]
+STRIP = (-0.3, 1.15)  # the y axis for one feature: tokens below 0, and bells up to 1
+
+Row = dict[Any, Any]
+
+
+@dataclass(frozen=True)
+class Plane:
+    """What a vowel chart shows. With no `y`, categories are bells over a strip of tokens."""
+
+    x: str
+    y: str | None
+    coverage: float = COVERAGE
+    context: str | None = None
+
+    @property
+    def features(self) -> list[str]:
+        return [self.x] if self.y is None else [self.x, self.y]
+
+
+class _Blob(NamedTuple):
+    mean: Points
+    covariance: Points
+    weight: float
+
+
+def vowel_charts(
+    knowledge: Knowledge,
+    learners: Sequence[str],
+    plane: Plane,
+    infant: int,
+    tokens: int | None = None,
+    extents: Mapping[str, Extent] | None = None,
+) -> list[Figure]:
+    """A chart for each learner on the same axes, at a checkpoint or else the latest age held."""
+    extents = extents or extents_of(knowledge, infant)
+    if tokens is None:
+        tokens = max((one.tokens for one in knowledge.details), default=0)
+    known = Knowledge(
+        knowledge.manifest,
+        [one for one in knowledge.details if (one.infant, one.tokens) == (infant, tokens)],
+        None,
+    )
+    recent = knowledge.recent[knowledge.recent["infant"] == infant]
+    spans = [extents.get(name, (0, 1)) for name in plane.features] + [STRIP] * (plane.y is None)
+    shared = {FRAME: _frame(knowledge, plane, spans), **_token_tables(recent, known.rules, plane)}
+    rows = [table.to_dict("records") for table in (known.categories, known.phones, known.rules)]
+    figures = []
+    for learner in learners:
+        categories, phones, rules = ([row for row in part if row["learner"] == learner] for part in rows)
+        sketch = _Sketch(plane, [high - low for low, high in spans], recent, categories, phones, rules)
+        tables = {f"{learner} outlines": sketch.outlines(), f"{learner} names": sketch.names()}
+        spec = _spec(learner, plane.y is None)
+        figures.append(Figure(learner, _caption(plane, rows[2]), spec, shared | tables, width=320))
+    return figures
+
+
+def extents_of(knowledge: Knowledge, infant: int) -> dict[str, Extent]:
+    """Each feature's range, from recent tokens or, without them, from the latest categories."""
+    features = knowledge.manifest.source.units
+    if len(knowledge.recent):
+        return {name: geometry.extent_of(knowledge.recent[f"value_{name}"]) for name in features}
+    rows = knowledge.categories[knowledge.categories["infant"] == infant]
+    rows = rows[rows["tokens"] == rows["tokens"].max()]
+    ends = {
+        name: [rows[f"mean_{name}"] + side * np.sqrt(rows[f"cov_{name}_{name}"]) for side in (-3, 3)]
+        for name in features
+    }
+    return {name: geometry.extent_of(both) for name, both in ends.items()} if len(rows) else {}
+
+
+class _Sketch:
+    """One learner's rows of `Knowledge`, as lines and labels in a plane."""
+
+    def __init__(
+        self,
+        plane: Plane,
+        spans: list[float],
+        recent: pd.DataFrame,
+        categories: list[Row],
+        phones: list[Row],
+        rules: list[Row],
+    ) -> None:
+        self._plane, self._spans, self._recent = plane, spans, recent
+        self._categories = sorted(categories, key=lambda row: -row["weight"])[:MOST_CATEGORIES]
+        self._blobs = {row["category"]: self._blob(row) for row in self._categories}
+        self._phones = [self._blob(row) for row in phones]
+        alike = {(row["category"], row["context"], row["group"], *self._shift(row)): row for row in rules}
+        self._rules = [row for row in alike.values() if row["category"] in self._blobs]
+        self._peak = max(map(_density, self._blobs.values()), default=1.0)
+
+    def outlines(self) -> pd.DataFrame:
+        kinds, lines = tuple(zip(*self._lines(), strict=True)) or ((), ())
+        sizes, points = [len(line) for line in lines], np.vstack([np.empty((0, 2)), *lines])
+        return pd.DataFrame(
+            {
+                "kind": np.repeat(np.array(kinds, str), sizes),
+                "line": np.repeat(np.arange(len(lines), dtype=np.int32), sizes),
+                "step": np.arange(len(points), dtype=np.int32),
+                "x": points[:, 0],
+                "y": points[:, 1],
+            }
+        )
+
+    def names(self) -> pd.DataFrame:
+        rows = []
+        for row in self._categories:
+            blob, name = self._blobs[row["category"]], printable(row["name"], 10)
+            where = zip(self._plane.features, blob.mean, strict=True)
+            means = ", ".join(f"{printable(feature)} {value:.4g}" for feature, value in where)
+            tip = f"Category {row['category']}: {row['weight']:.0%} of tokens, {means}"
+            rows.append((*self._centre(blob), name, tip))
+        return pd.DataFrame(rows, columns=["x", "y", "name", "tip"])
+
+    def _lines(self) -> Iterator[tuple[str, Points]]:
+        yield from (("category", self._outline(blob)) for blob in self._blobs.values())
+        for phone in self._phones:
+            if not any(np.allclose(phone.mean, blob.mean) for blob in self._blobs.values()):
+                yield "variant", self._outline(phone)
+        for rule in self._rules:
+            blob = self._blobs[rule["category"]]
+            moved = blob._replace(mean=blob.mean + self._shift(rule) * self._amount(rule))
+            if not self._phones:
+                yield "variant", self._outline(moved)
+            start, end = self._centre(blob), self._centre(moved)
+            clear = min(0.04 / (math.hypot(*(end - start) / self._spans) or 1), 0.4)  # of the symbol
+            yield "arrow", geometry.arrow(start + clear * (end - start), end, self._spans)
+
+    def _blob(self, row: Row) -> _Blob:
+        features = self._plane.features
+        covariance = [[row.get(f"cov_{a}_{b}", row.get(f"cov_{b}_{a}")) for b in features] for a in features]
+        return _Blob(
+            np.array([row[f"mean_{name}"] for name in features]), np.array(covariance), row["weight"]
+        )
+
+    def _shift(self, rule: Row) -> Points:
+        return np.array([rule[f"shift_{name}"] for name in self._plane.features])
+
+    def _amount(self, rule: Row) -> float:
+        """A slope is drawn over one standard deviation of its context."""
+        column = PREFIX + rule["context"]
+        if rule["kind"] != "number" or column not in self._recent:
+            return 1.0
+        return float(np.nan_to_num(self._recent[column].astype(float).std(), nan=1.0))
+
+    def _outline(self, blob: _Blob) -> Points:
+        if self._plane.y is None:
+            return geometry.bell(blob.mean[0], blob.covariance[0, 0], _density(blob) / self._peak)
+        return geometry.ellipse(blob.mean, blob.covariance, self._plane.coverage)
+
+    def _centre(self, blob: _Blob) -> Points:
+        return (
+            np.append(blob.mean, 0.45 * _density(blob) / self._peak) if self._plane.y is None else blob.mean
+        )
+
+
+def _density(blob: _Blob) -> float:
+    return blob.weight / (math.sqrt(blob.covariance[0, 0]) or 1.0)
+
+
+def _frame(knowledge: Knowledge, plane: Plane, spans: list[Extent]) -> pd.DataFrame:
+    units = knowledge.manifest.source.units
+    x, y = (
+        (high, low) if name and geometry.is_formant(name) else (low, high)
+        for name, (low, high) in zip((plane.x, plane.y), spans, strict=True)
+    )
+    y_title = "How common" if plane.y is None else geometry.axis_title(plane.y, units[plane.y])
+    return frame(x, y, geometry.axis_title(plane.x, units[plane.x]), y_title)
+
+
+def _token_tables(recent: pd.DataFrame, rules: pd.DataFrame, plane: Plane) -> dict[str, pd.DataFrame]:
+    marks, legend = mark_tokens(recent, rules, plane.context) if len(recent) else ([], [])
+    scatter = STRIP[0] * (0.15 + 0.75 * (recent["token"] * 0.618034 % 1))  # even, and fixed for each token
+    y = scatter if plane.y is None else recent[f"value_{plane.y}"]
+    tokens = pd.DataFrame({"x": recent[f"value_{plane.x}"], "y": y, "mark": marks})
+    return {"tokens": tokens, "newest": tokens.tail(1), "marks": pd.DataFrame({"mark": legend})}
+
+
+def _caption(plane: Plane, rules: list[Row]) -> str:
+    shapes = (
+        "Bells are categories" if plane.y is None else f"Ellipses cover {plane.coverage:.0%} of a category"
+    )
+    slopes = ", over one standard deviation of a number" * any(row["kind"] == "number" for row in rules)
+    return f"{shapes}; dashed ones are its variants. Arrows are rules{slopes}. The newest token is ringed."
+
+
+@functools.cache
+def _spec(learner: str, strip: bool) -> Spec:
+    colour = LEARNER_COLOURS[learner]
+    y_axis = framed_axis("y", tickCount=5, labels=not strip, ticks=not strip, grid=not strip)
+    place: dict[str, Any] = {
+        "x": alt.X("x:Q", scale=framed_scale("x"), axis=framed_axis("x", tickCount=4)),
+        "y": alt.Y("y:Q", scale=framed_scale("y"), axis=y_axis),
+    }
+    marks = alt.ExprRef("pluck(data('marks'), 'mark')")
+    key = alt.Legend(title=None, labelLimit=76, columnPadding=8, symbolSize=60, symbolStrokeWidth=0)
+    shape = alt.Shape("mark:N", scale=alt.Scale(domain=marks, range=TOKEN_SHAPES), legend=key)
+    shade = alt.Opacity("mark:N", scale=alt.Scale(domain=marks, range=[0.2, 0.55, 0.55, 0.45]), legend=key)
+
+    def lines(kind: str) -> alt.Chart:
+        chart = drawing(f"{learner} outlines").transform_filter(f"datum.kind == '{kind}'")
+        return chart.encode(**place, detail="line:N", order="step:Q")
+
+    return layered(
+        drawing("tokens")
+        .mark_point(filled=True, color=INK, size=24, clip=True)
+        .encode(**place, shape=shape, opacity=shade),
+        lines("category").mark_line(stroke=colour, strokeWidth=2.5, fill=colour, fillOpacity=0.22, clip=True),
+        lines("variant").mark_line(
+            stroke=colour, strokeWidth=1.8, strokeDash=list(DASHED), fill=colour, fillOpacity=0.06, clip=True
+        ),
+        lines("arrow").mark_line(
+            stroke=colour, strokeWidth=3, strokeCap="round", strokeJoin="round", clip=True
+        ),
+        drawing("newest")
+        .mark_point(color=INK, size=130, strokeWidth=1.5, opacity=0.9, clip=True)
+        .encode(**place),
+        drawing(f"{learner} names")
+        .mark_text(fontSize=24, fontWeight="bold", clip=True, aria=True)
+        .encode(**place, text="name:N", tooltip="tip:N", description="tip:N"),
+        drawing("marks").mark_point(opacity=0),
+    )

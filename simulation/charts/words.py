@@ -1,0 +1,91 @@
+"""The sentences and small tables that go with a run's charts."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from vowelstream.simulation.history import History
+from vowelstream.simulation.summary import STAGES, compare, summarise
+from vowelstream.streams.source import SourceInfo
+from vowelstream.streams.text import printable
+
+TOO_SMALL = 0.005  # a difference in pairwise F that rounds to nothing
+
+
+def counted(count: float, noun: str) -> str:
+    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
+    return f"{count:,.10g} {noun if count == 1 else plural}"
+
+
+def source_name(source: SourceInfo) -> str:
+    return printable(source.name) + " (synthetic)" * source.synthetic
+
+
+def comparison(history: History) -> str:
+    """How the learners compare at the latest checkpoint. The ceiling is no competitor."""
+    if history.curves.empty:
+        return "The learners are compared once they have heard a few tokens."
+    phonemes, rows = len(history.manifest.source.phonemes), history.infants
+    if rows["learner"].nunique() > 1:
+        rows = rows[rows["learner"] != "supervised"]
+    summary = summarise(rows, phonemes).to_dict("records")
+    opening = f"After {counted(summary[0]['tokens'], 'token')}"
+    if not phonemes:
+        held = [f"{counted(row['median_categories'], 'category')} as {row['learner']}" for row in summary]
+        return (
+            f"{opening}, the median infant has {_joined(held)}. There is no answer key to say which is right."
+        )
+    right = [
+        f"{round(row['right_count'] * row['infants'])} of {row['infants']} {row['learner']}"
+        for row in summary
+    ]
+    count = f"{opening}, {_joined(right)} infants have the right number of phonemes ({phonemes})."
+    return f"{count} {_lead(rows, summary)}".strip()
+
+
+def summary_table(history: History) -> pd.DataFrame:
+    """One row for each learner, in words and round figures."""
+    phonemes = len(history.manifest.source.phonemes)
+    rows = [
+        {"Learner": row["learner"], "Categories (median)": f"{row['median_categories']:g}"}
+        | (_keyed_cells(row) if phonemes else {"Log-likelihood": f"{row['log_likelihood']:.3f}"})
+        for row in summarise(history.infants, phonemes).to_dict("records")
+    ]
+    table = pd.DataFrame(rows)
+    return table.loc[:, (table != "").any()]
+
+
+def _lead(rows: pd.DataFrame, summary: list[dict[Any, Any]]) -> str:
+    """The two best on pairwise F. An interval that spans 0 names no leader."""
+    ranked = sorted(summary, key=lambda row: -row["pairwise_f"])[:2]
+    if any(math.isnan(row["pairwise_f"]) for row in ranked):
+        return ""
+    if len(ranked) == 1:
+        return f"Pairwise F is {ranked[0]['pairwise_f']:.2f}."
+    (first, best), (second, next_best) = ((row["learner"], row["pairwise_f"]) for row in ranked)
+    differences = compare(pd.concat([rows[rows["learner"] == name] for name in (first, second)]), 0)
+    gap = differences[differences["measure"] == "pairwise_f"].iloc[0]
+    if gap["difference"] < TOO_SMALL or gap["low"] <= 0:
+        return f"Pairwise F shows no clear leader: {first} {best:.2f}, {second} {next_best:.2f}."
+    interval = (
+        "" if math.isnan(gap["low"]) else f" (95% interval of the gap: {gap['low']:.2f} to {gap['high']:.2f})"
+    )
+    return f"On pairwise F, {first} leads {second}, {best:.2f} to {next_best:.2f}{interval}."
+
+
+def _keyed_cells(row: dict[Any, Any]) -> dict[str, str]:
+    low, high, median = row["pairwise_f_low"], row["pairwise_f_high"], row["median_converged_at"]
+    interval = "" if math.isnan(low) else f" ({low:.3f} to {high:.3f})"
+    return {
+        "Right count": f"{round(row['right_count'] * row['infants'])} of {row['infants']}",
+        "Pairwise F (95% interval)": f"{row['pairwise_f']:.3f}{interval}",
+        "Tokens to converge (median)": f"over {row['tokens']:,}" if math.isnan(median) else f"{median:,.0f}",
+        "Stage that failed": ", ".join(
+            f"{stage} in {row[name]}" for name, stage in STAGES.items() if row[name]
+        ),
+    }
+
+
+def _joined(parts: list[str]) -> str:
+    return " and ".join([", ".join(parts[:-1]), parts[-1]] if len(parts) > 1 else parts)
