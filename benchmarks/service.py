@@ -67,7 +67,7 @@ def cohort(folder):
     """Two cores against one, and the share of the time that goes on scoring."""
     source = open_source(LANGUAGE)
     simulate(source, Settings(infants=1))
-    for tokens in (50_000, 500_000):
+    for tokens in (50_000, 200_000):
         one, two = (
             min(seconds(simulate, source, Settings(tokens=tokens), workers=n) for _ in range(2))
             for n in (1, 2)

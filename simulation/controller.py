@@ -38,6 +38,7 @@ class Controller:
         workers: threads to learn in, by default one for each core. Results do not depend on it.
         pace: tokens a second, "growing", or None for as fast as can be.
         command: the command line to note in the manifest.
+        watched: False trades prompt answers to orders and viewers for speed on several cores.
 
     Attributes:
         tokens: how many have been heard.
@@ -52,6 +53,7 @@ class Controller:
         workers: int | None = None,
         pace: Pace = None,
         command: str = "",
+        watched: bool = True,
     ) -> None:
         self.settings = (
             settings
@@ -59,7 +61,7 @@ class Controller:
             else dataclasses.replace(settings, tokens=settings.tokens or DEFAULT_TOKENS)
         )
         self._source, self._workers, self._command = source, workers, command
-        self._pacer = Pacer(pace)
+        self._pacer = Pacer(pace) if watched else Pacer.unwatched(settings, pace)
         self._scratch = None if folder else tempfile.TemporaryDirectory(prefix="vowelstream-")
         self.store = Store(
             Path(self._scratch.name) if self._scratch else Path(folder or ""), not self._scratch

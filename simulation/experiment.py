@@ -30,7 +30,9 @@ def simulate(
 
     With `out`, the run folder is written too, or resumed.
     """
-    with Controller(source, settings, None if out is None else Path(out), workers=workers) as controller:
+    with Controller(
+        source, settings, None if out is None else Path(out), workers=workers, watched=False
+    ) as controller:
         controller.start().wait()
         return read_history(controller.store.folder)
 

@@ -51,6 +51,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         total: the number of the last token, or None while outside clients may send more.
         tokens: how many have been learned and saved.
         skipped: how many messages were skipped, by reason.
+        gaps: how often a publisher's batch was lost or late, and had to be waited for.
     """
 
     format_version: int = FORMAT
@@ -63,6 +64,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     total: int | None
     tokens: int = 0
     skipped: dict[str, int] = {}
+    gaps: int = 0
 
     @classmethod
     def new(cls, settings: Settings, origin: Origin, command: str = "") -> "Manifest":

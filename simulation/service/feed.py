@@ -49,6 +49,7 @@ class StreamFeed(Feed):
         self._ear: Ear | None = None
         self.skipped = Skipped(report, saved.skipped if saved else None)
         self.receiver = Receiver(topics, store.run, position, self.skipped, self._accept, arrived)
+        self.receiver.gaps = saved.gaps if saved else 0
         gate, path = Gate(LIMITS, features), store.folder / JOURNAL
         with writing(store.folder):
             self._journal = Journal(
@@ -94,7 +95,9 @@ class StreamFeed(Feed):
         return self._ear
 
     def annotate(self, manifest: Manifest) -> Manifest:
-        manifest = msgspec.structs.replace(manifest, skipped=dict(self.skipped.counts))
+        manifest = msgspec.structs.replace(
+            manifest, skipped=dict(self.skipped.counts), gaps=self.receiver.gaps
+        )
         if self._numbered:
             return manifest
         origin = self._clients.origin(self._stream, manifest.tokens)

@@ -16,6 +16,7 @@ from vowelstream.streams.mqtt.address import Address
 from vowelstream.streams.mqtt.link import Link, Message, Peer
 from vowelstream.streams.mqtt.topics import ROLL_CALL, Id, Topics, answers_to, new_id
 
+ANSWER_SECONDS = 3.0
 MAX_WAITING = 32
 MAX_CALL_BYTES = 64_000
 MAX_ANSWER_BYTES = 16_000_000
@@ -98,9 +99,9 @@ class Caller(Peer):
         """Every service that answers a roll call within `seconds`."""
         return sorted({wire.decode(body, Service) for body in self._ask(ROLL_CALL, b"", seconds)})
 
-    def call(self, service: Service, body: bytes, seconds: float = 3.0) -> bytes:
+    def call(self, service: Service, body: bytes) -> bytes:
         """The service's answer, or TimeoutError."""
-        for answer in self._ask(Topics(service.stream).calls(service.run), body, seconds):
+        for answer in self._ask(Topics(service.stream).calls(service.run), body, ANSWER_SECONDS):
             return answer
         raise TimeoutError(f"The listener on stream {service.stream} does not answer.")
 

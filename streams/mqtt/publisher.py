@@ -85,6 +85,7 @@ class Publisher(Peer):
 
     def connected(self, now: float) -> None:
         self._next_claim, self._serve_from = now, now + CLAIM_SECONDS
+        self._cursors.clear()  # what was sent last may be lost, so start from each listener's next request
         if self.finished:
             self._write_ledger()
 

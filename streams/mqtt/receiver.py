@@ -13,7 +13,7 @@ WINDOW = 32_768  # tokens that may be on their way or waiting to be learned
 MAX_UNSAVED = 4_000_000  # tokens that may be sent beyond the saved position
 MAX_EARLY = 64  # batches held because one before them is missing
 HEARTBEAT = 0.25
-FIRST_RESEND, LAST_RESEND = 0.5, 4.0
+FIRST_RESEND, LAST_RESEND = 0.5, 16.0
 
 
 class Receiver(Peer):
@@ -25,6 +25,7 @@ class Receiver(Peer):
 
     Attributes:
         offer: the stream joined, once there is one.
+        gaps: how often a batch has come with one before it lost or late.
         acknowledged: set when the publisher knows that this run has everything.
     """
 
@@ -41,7 +42,7 @@ class Receiver(Peer):
         self.subscriptions = (topics.deliveries(self._listener),)
         self.offer: wire.Offer | None = None
         self.acknowledged = threading.Event()
-        self.saved = saved
+        self.saved, self.gaps = saved, 0
         self._topics, self._run, self._accept, self._skipped = topics, run, accept, skipped
         self._arrived = arrived
         self._terms: wire.Terms | None = None
@@ -52,7 +53,7 @@ class Receiver(Peer):
         self._test: list[packing.Packed] = []
         self._attempt = 0
         self._last_request: wire.Request | None = None
-        self._requested_at = self._progress_at = 0.0
+        self._requested_at = self._arrived_at = self._waiting_since = 0.0
         self._patience = FIRST_RESEND
 
     def test_tokens(self) -> Tokens | None:
@@ -94,10 +95,10 @@ class Receiver(Peer):
     def outgoing(self, now: float) -> Iterator[Message]:
         with self._lock:
             if self._received >= self._limit():
-                self._progress_at = now
-            elif now - self._progress_at > self._patience:
+                self._waiting_since = self._arrived_at = now
+            elif now - self._waiting_since > self._patience:
                 self._attempt += 1
-                self._progress_at, self._patience = now, min(2 * self._patience, LAST_RESEND)
+                self._waiting_since, self._patience = now, min(2 * self._patience, LAST_RESEND)
             request = wire.Request(
                 self._listener,
                 self._run,
@@ -135,15 +136,21 @@ class Receiver(Peer):
     def _file(self, delivery: wire.Delivery, now: float) -> None:
         """Put a batch in its place, dropping whatever has come before or was not asked for."""
         start, stop = delivery.start, delivery.start + delivery.tokens.count
+        if start <= self._received:
+            # Asking again too soon on a slow connection would fill the broker with copies.
+            self._patience = min(max(3 * (now - self._arrived_at), FIRST_RESEND), LAST_RESEND)
+            self._waiting_since = self._arrived_at = now
+        if stop <= self._received:
+            self._skipped.add("it repeats tokens that have already come")
         if not self._received < stop <= self._limit():
             return
+        self.gaps += start > self._received and not self._early
         if start <= self._received or len(self._early) < MAX_EARLY:
             self._early[start] = delivery.tokens
         while self._early and (start := min(self._early)) <= self._received:
             part = self._early.pop(start)
             if start + part.count > self._received:
                 self._append(packing.skip(part, self._received - start))
-                self._progress_at, self._patience = now, FIRST_RESEND
 
     def _append(self, part: packing.Packed) -> None:
         testing = self._received < 0

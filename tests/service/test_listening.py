@@ -18,6 +18,7 @@ from vowelstream.simulation.settings import Settings
 from vowelstream.simulation.viewer import Viewer, read_history
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.mqtt import broker as embedded_module
+from vowelstream.streams.mqtt import calls
 from vowelstream.streams.mqtt.address import CA_FILE, PASSWORD, USERNAME, Address
 from vowelstream.streams.mqtt.link import Link
 from vowelstream.streams.mqtt.publisher import publish
@@ -64,6 +65,23 @@ def test_listeners_on_two_streams_end_exactly_as_run_does(broker, inuktitut, tmp
     assert len(first.finished) == 2
 
 
+def test_repeated_reordered_and_lost_batches_are_counted_and_change_nothing(broker, inuktitut, tmp_path):
+    publisher = publisher_for(inuktitut, Topics("s"), Settings())
+    in_order, losses = publisher.outgoing, iter([True])
+
+    def meddled(now):
+        messages = list(in_order(now))[::-1]
+        if len(messages) > 3 and next(losses, False):
+            del messages[2]
+        return iter(messages * 2)
+
+    publisher.outgoing = meddled
+    with contextlib.closing(Link(broker, [publisher]).start()):
+        assert listen(broker, tmp_path / "out") == in_process(inuktitut, tmp_path / "run")
+    manifest = read_history(tmp_path / "out").manifest
+    assert manifest.gaps > 0 and manifest.skipped["it repeats tokens that have already come"] > 0
+
+
 def test_a_second_publisher_is_refused_and_the_first_carries_on(broker, inuktitut, tmp_path):
     with publishing(broker, inuktitut, tokens=300) as first:
         until(lambda: first.serving)
@@ -81,11 +99,11 @@ def test_resuming_on_another_stream_names_the_difference(embedded, inuktitut, tm
     assert read_history(tmp_path).manifest.tokens == 50
 
 
-def test_a_late_viewer_gets_the_whole_history_and_keeps_it(broker, inuktitut, tmp_path):
+def test_a_late_viewer_gets_the_whole_history_and_keeps_it(broker, inuktitut, tmp_path, monkeypatch):
     with contextlib.closing(Switchboard(broker)) as switchboard, publishing(broker, inuktitut):
         viewer = Viewer(remote := switchboard.open("s"))
         assert viewer.history() is None and "Nothing is listening" in viewer.status().message
-        with Listener(broker, "s", Settings(infants=6), tmp_path) as listener:
+        with Listener(broker, "s", Settings(infants=12, checkpoints=10), tmp_path) as listener:
             listener.controller.step(1234)
             until(lambda: viewer.status().checkpoint == 1000 and viewer.now(1).tokens == 1234)
             assert [service.stream for service in switchboard.services()] == ["s"]
@@ -94,6 +112,7 @@ def test_a_late_viewer_gets_the_whole_history_and_keeps_it(broker, inuktitut, tm
             seen, stored = viewer.history(at="all"), read_history(tmp_path)
             for frame in ("curves", "categories", "phones", "rules", "events", "confusion"):
                 pd.testing.assert_frame_equal(getattr(seen, frame), getattr(stored, frame), check_exact=True)
+        monkeypatch.setattr(calls, "ANSWER_SECONDS", 0.1)
         assert viewer.history(at="all") is seen
         assert viewer.status().state == "lost"
 

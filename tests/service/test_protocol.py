@@ -112,6 +112,24 @@ def test_nothing_is_sent_far_beyond_the_saved_position(inuktitut, monkeypatch):
         assert network.delivered() == saved + 40_000
 
 
+@pytest.mark.parametrize("seconds_a_batch", [1, 8])
+def test_a_slow_connection_does_not_fill_the_broker_with_copies(inuktitut, seconds_a_batch):
+    network, queue = Network(publisher(inuktitut, 400_000), listener := receiver()), []
+    deliver, longest = network.deliver, 0
+    network.deliver = lambda message: (
+        queue.append(message) if len(message.payload) > 5000 else deliver(message)
+    )
+    for _ in range(500):
+        network.run(seconds_a_batch)
+        longest = max(longest, len(queue))
+        if queue:
+            deliver(queue.pop(0))
+        listener.saved += len(listener.take() or ())
+        if listener.saved == 400_000:
+            break
+    assert listener.saved == 400_000 and longest < 30
+
+
 def test_the_rate_is_kept(inuktitut):
     network = Network(publisher(inuktitut, rate=7), receiver())
     network.run(21)

@@ -36,7 +36,9 @@ def run(args: argparse.Namespace) -> None:
     if args.assignments:
         check_assignable(source)
     command = command_line(args.source, source_options(args), settings, str(args.out))
-    with Controller(source, settings, args.out, workers=args.workers, command=command) as controller:
+    with Controller(
+        source, settings, args.out, workers=args.workers, command=command, watched=False
+    ) as controller:
         follow(controller)
     if args.assignments and not (path := args.out / "assignments.csv").exists():
         write_assignments(source, saved_learners(args.out), path)
