@@ -2,9 +2,8 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
-from operator import itemgetter
-from typing import Any, ClassVar, cast
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from river import base
@@ -12,13 +11,12 @@ from river import base
 from vowelstream.learner.batch import Batch, Frame
 from vowelstream.learner.kernels.state import Floats, Ints, Records
 from vowelstream.learner.knowledge import Category, Event, Rule
-from vowelstream.learner.limits import MAX_MAGNITUDE
-from vowelstream.learner.vocabulary import Vocabulary
+from vowelstream.learner.vocabulary import Shortcut, Vocabulary, no_shortcut
 
+T = TypeVar("T")
 Token = Mapping[Any, Any]
 UNTRAINED = -1  # the category of every token until one has been heard
 QUEUE = 4096  # numbers that `learn_one` collects for one call of the compiled loop
-KNOWN_CONTEXTS = 4096  # context dicts whose encoding `learn_one` remembers
 CHUNK = 16384  # tokens classified at once
 
 
@@ -36,25 +34,15 @@ class Learner(base.Clusterer):
         self._vocabulary = Vocabulary()
         self._heard = 0
         self._queue: list[float] = []
-        self._contexts: dict[Any, list[float]] = {}
-        self._features_of: Callable[[Token], tuple[float, ...]] | None = None
+        self._familiar: Shortcut = no_shortcut
         self._views: dict[str, Any] = {}
 
     # Learning
 
     def learn_one(self, x: Token, context: Token | None = None) -> None:
         """Learn from one token. A bad token raises ValueError and changes nothing."""
-        try:
-            values = self._features_of(x)  # type: ignore[misc]
-            cells = self._contexts[tuple(context.items()) if context else None]
-            familiar = math.hypot(*values) < MAX_MAGNITUDE and len(x) == len(values)
-        except (KeyError, TypeError, IndexError, AttributeError, OverflowError):
-            familiar = False
-        if not familiar:
-            values, cells = self._meet(x, context)
         queue = self._queue
-        queue += values
-        queue += cells
+        queue += self._familiar(x, context) or self._meet(x, context)
         if len(queue) >= QUEUE:
             self._catch_up()
 
@@ -65,24 +53,18 @@ class Learner(base.Clusterer):
             self._catch_up()
             self._feed(*self._encode_new(batch))
 
-    def _meet(self, x: Token, context: Token | None) -> tuple[Any, list[float]]:
-        """Check and encode a token in full, and remember how for the next like it."""
-        features, cells = self._encode_new(Batch.of_one(x, context))
-        names, row = self._vocabulary.features, cells[0].tolist()
-        self._features_of = itemgetter(*names) if len(names) > 1 else _OneFeature(names[0])
-        repeatable = not context or all(
-            isinstance(value, str | bool | np.bool_ | None) for value in context.values()
-        )
-        if repeatable and len(self._contexts) < KNOWN_CONTEXTS:
-            self._contexts[tuple(context.items()) if context else None] = row
-        return features[0].tolist(), row
+    def _meet(self, x: Token, context: Token | None) -> list[float]:
+        """Check and encode in full a token that brings a new name, or is at fault."""
+        row: list[float] = np.hstack(self._encode_new(Batch.of_one(x, context)))[0].tolist()
+        self._familiar = self._vocabulary.shortcut()
+        return row
 
     def _encode_new(self, batch: Batch) -> tuple[Floats, Floats]:
         """Encode tokens for learning. Queued tokens are learned first if a new context widens the rows."""
         width = len(self._vocabulary.kinds)
         encoded = self._vocabulary.encode(batch, learning=True)
         if len(self._vocabulary.kinds) != width:
-            self._contexts.clear()
+            self._familiar = no_shortcut
             self._catch_up(width)
         return encoded
 
@@ -102,59 +84,65 @@ class Learner(base.Clusterer):
         self._learn(features, cells)
         self._heard += len(features)
 
-    def _view(self, name: str, make: Callable[[], Any]) -> Any:
+    def _view(self, name: str, make: Callable[[], T]) -> T:
         """Something derived from the state, kept until the next token is learned."""
         self._catch_up()
         if name not in self._views:
             self._views[name] = make()
-        return self._views[name]
+        return cast(T, self._views[name])
 
     def __getstate__(self) -> dict[str, Any]:
         self._catch_up()
-        return self.__dict__ | {"_contexts": {}, "_features_of": None, "_views": {}, "_queue": []}
+        return self.__dict__ | {"_familiar": no_shortcut, "_views": {}, "_queue": []}
 
     # Perceiving
 
     def predict_one(self, x: Token, context: Token | None = None) -> int:
         """The id of the likeliest category, or -1 if nothing has been heard."""
-        return int(self.perceive(Batch.of_one(x, context))[0][0])
+        chances = self.predict_proba_one(x, context)
+        return max(chances, key=chances.__getitem__, default=UNTRAINED)
 
     def predict_many(self, features: Frame, context: Frame | None = None) -> Ints:
         return self.perceive(Batch.of(features, context))[0]
 
     def predict_proba_one(self, x: Token, context: Token | None = None) -> dict[int, float]:
         """Each category's probability for a token. Empty if nothing has been heard."""
-        batch = Batch.of_one(x, context)
-        if not self.n_tokens:
-            return {}
-        shares, _ = self._classify(*self._vocabulary.encode(batch, learning=False))
-        return dict(zip(self._ids().tolist(), shares[0].tolist(), strict=True))
+        return self._perceive_one(x, context)[0]
 
     def log_density_one(self, x: Token, context: Token | None = None) -> float:
         """The log of p(x | context), in nats and the caller's units. Minus infinity if untrained."""
-        return float(self.perceive(Batch.of_one(x, context))[1][0])
+        return self._perceive_one(x, context)[1]
 
     def log_density_many(self, features: Frame, context: Frame | None = None) -> Floats:
         return self.perceive(Batch.of(features, context))[1]
 
     def perceive(self, batch: Batch) -> tuple[Ints, Floats]:
         """Each token's likeliest category and its log density, in one pass."""
-        return self._perceive(batch, self._classify, self._ids)
-
-    def _perceive(
-        self,
-        batch: Batch,
-        classify: Callable[[Floats, Floats], tuple[Floats, Floats]],
-        ids: Callable[[], Ints],
-    ) -> tuple[Ints, Floats]:
         found, log_density = np.full(len(batch), UNTRAINED), np.full(len(batch), -np.inf)
+        for rows, features, cells in self._chunks(batch):
+            shares, log_density[rows] = self._classify(features, cells)
+            found[rows] = self._ids()[shares.argmax(axis=1)]
+        return found, log_density
+
+    def _chunks(self, batch: Batch) -> Iterator[tuple[slice, Floats, Floats]]:
+        """A batch in pieces small enough to classify at once. There are none if nothing has been heard."""
         if self.n_tokens:
             features, cells = self._vocabulary.encode(batch, learning=False)
             for start in range(0, len(batch), CHUNK):
                 rows = slice(start, start + CHUNK)
-                shares, log_density[rows] = classify(features[rows], cells[rows])
-                found[rows] = ids()[shares.argmax(axis=1)]
-        return found, log_density
+                yield rows, features[rows], cells[rows]
+
+    def _perceive_one(self, x: Token, context: Token | None) -> tuple[dict[int, float], float]:
+        if row := self._familiar(x, context):
+            features, cells = np.array([row[: len(x)]], float), np.array([row[len(x) :]], float)
+        else:
+            features, cells = self._vocabulary.encode(Batch.of_one(x, context), learning=False)
+            if not self.n_tokens:
+                return {}, -math.inf
+            self._familiar = self._view("shortcut", self._vocabulary.shortcut)
+        self._catch_up()
+        shares, log_density = self._classify(features, cells)
+        return dict(zip(self._ids().tolist(), shares[0].tolist(), strict=True)), float(log_density[0])
 
     # Knowledge
 
@@ -171,12 +159,12 @@ class Learner(base.Clusterer):
     @property
     def categories(self) -> list[Category]:
         """The phonemes, in order of id."""
-        return sorted(self._describe()[0], key=lambda category: category.id) if self.n_tokens else []
+        return sorted(self._described[0], key=lambda category: category.id) if self.n_tokens else []
 
     @property
     def rules(self) -> list[Rule]:
         """The shifts held to be real: one for each category and level affected."""
-        return sorted(self._describe()[1], key=lambda rule: rule.category) if self.n_tokens else []
+        return sorted(self._described[1], key=lambda rule: rule.category) if self.n_tokens else []
 
     @property
     def events(self) -> list[Event]:
@@ -206,6 +194,10 @@ class Learner(base.Clusterer):
                 for name, shift in rule.shift.items():
                     form[name] += float(amount * shift)
         return form
+
+    @property
+    def _described(self) -> tuple[list[Category], list[Rule]]:
+        return self._view("described", self._describe)
 
     def _named(self, vector: Floats) -> dict[str, float]:
         return dict(zip(self._vocabulary.features, vector.tolist(), strict=True))
@@ -242,13 +234,3 @@ class Learner(base.Clusterer):
         from vowelstream.learner.storage import to_bytes
 
         return to_bytes(cast(Any, self))
-
-
-class _OneFeature:
-    """`itemgetter` for a single name, but giving a tuple as it does for several."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def __call__(self, x: Token) -> tuple[float, ...]:
-        return (x[self.name],)

@@ -15,19 +15,6 @@ from vowelstream.learner.rulebook import read_rules
 
 NO_ANSWERS = np.zeros(0, np.int64)
 SENSITIVITIES = (0.1, 10.0)
-READ_ONLY = {
-    "tuning",
-    "live",
-    "scatter",
-    "mode",
-    "skew",
-    "trials",
-    "running",
-    "levels",
-    "slots",
-    "shared",
-    "events",
-}
 
 
 class EngineLearner(Learner):
@@ -48,7 +35,8 @@ class EngineLearner(Learner):
         self._catch_up()
         if self._stored is None:
             size = layout.Size(len(self._vocabulary.features))
-            self._stored = layout.allocate(size, self._tuning.as_record())
+            self._stored = layout.allocate(size)
+            self._stored.tuning[0] = self._tuning
             clock = self._stored.clock
             clock["random"] = np.random.SeedSequence(self.seed).generate_state(1, np.uint64).view(np.int64)
             clock["shifts"], clock["distinct"] = self._shifts, self.corpus_size or 1e18
@@ -73,20 +61,19 @@ class EngineLearner(Learner):
 
     def _settle(self, contrasts: Floats | None = None) -> State:
         """A copy of the state whose parameters reflect every token heard."""
-        s = State(*(a if name in READ_ONLY else a.copy() for name, a in self._state._asdict().items()))
+        s = self._state.copy()
         reading.settle(s, np.zeros((0, 0, 0)) if contrasts is None else contrasts)
         return s
 
     @property
     def _settled(self) -> State:
-        return self._view("settled", self._settle)  # type: ignore[no-any-return]
+        return self._view("settled", self._settle)
 
     def _seats(self) -> Ints:
-        s = self._state
-        return s.live[1 : s.clock["n_live"][0]]
+        return self._view("seats", lambda: self._state.live[1 : self._state.clock["n_live"][0]])
 
     def _ids(self) -> Ints:
-        return self._state.seats["id"][self._seats()]
+        return self._view("ids", lambda: self._state.seats["id"][self._seats()])
 
     def _classify(self, features: Floats, cells: Floats) -> tuple[Floats, Floats]:
         shares, log_density = np.empty((len(features), len(self._seats()))), np.empty(len(features))
@@ -126,12 +113,10 @@ class EngineLearner(Learner):
         return Event(max(token, 1), get_args(EventKind)[kind], ids[0], ids[1], context, value)
 
     def _arrays(self) -> dict[str, Records]:
-        return {name: array for name, array in self._state._asdict().items() if name not in layout.SCRATCH}
+        return {name: getattr(self._state, name) for name in layout.ARRAYS}
 
     def _restore(self, arrays: dict[str, Records]) -> None:
         lengths = (len(arrays[name]) for name in ("seats", "slots", "columns", "levels"))
-        self._stored = layout.allocate(
-            layout.Size(arrays["world"].shape[1], *lengths), self._tuning.as_record()
-        )
+        self._stored = layout.allocate(layout.Size(arrays["world"].shape[1], *lengths))
         for name, array in self._arrays().items():
             array[...] = arrays[name]

@@ -42,6 +42,7 @@ class _Key:
         categorical = pd.Categorical(answers)
         self.labels: list[str] = [str(label) for label in categorical.categories]
         self.rows = np.asarray(categorical.codes, np.int64) + 1
+        self.present = int(np.count_nonzero(np.bincount(self.rows)[1:]))
 
     def table(self, columns: Ints, width: int) -> Ints:
         return contingency(self.rows, columns, (len(self.labels) + 1, width))[1:]
@@ -53,12 +54,15 @@ class Exam:
     def __init__(self, batch: Batch, phonemes: Any = None, phones: Any = None) -> None:
         self.batch = batch
         keys = [None if answers is None else _Key(answers) for answers in (phonemes, phones)]
-        self._phonemes, self._phones = (key if key and key.rows.any() else None for key in keys)
+        self._phonemes, self._phones = (key if key and key.present else None for key in keys)
         self.phoneme_labels = self._phonemes.labels if self._phonemes else []
         self.phone_labels = self._phones.labels if self._phones else []
 
     def mark(self, learner: Learner) -> Marks:
-        found, log_density = learner.perceive(self.batch)
+        if isinstance(learner, TwoStage):
+            found, log_density, phones = learner.perceive_phones(self.batch)
+        else:
+            found, log_density = learner.perceive(self.batch)
         ids = np.sort(learner._ids()) if learner.n_tokens else np.array([UNTRAINED])
         columns = np.searchsorted(ids, found)
         phoneme_table = self._phonemes.table(columns, len(ids)) if self._phonemes else None
@@ -70,7 +74,7 @@ class Exam:
             )
             names = {id: self.phoneme_labels[row] for id, row, heard in commonest if heard}
             if isinstance(learner, TwoStage) and learner.n_tokens:
-                failed = self._failed_stage(learner, phoneme_table)
+                failed = self._failed_stage(learner.groups, phones)
         return Marks(
             log_likelihood=float(log_density.mean()) if len(found) else float("nan"),
             ids=ids.tolist(),
@@ -82,16 +86,10 @@ class Exam:
             failed_stage=failed,
         )
 
-    def _failed_stage(self, learner: TwoStage, table: Ints) -> FailedStage | None:
+    def _failed_stage(self, groups: dict[int, tuple[int, ...]], found: Ints) -> FailedStage | None:
         """Stage two is to blame only if the phones found are distinct true ones that cover the phonemes."""
-        present = int(table.any(axis=1).sum())
-        if (
-            table.shape[1] == present == len(set(table.argmax(axis=0).tolist()))
-            and learner.n_phones == present
-        ):
-            return None
         assert self._phonemes
-        groups, found = learner.groups, learner.predict_phones_many(self.batch)
+        present = self._phonemes.present
         ids = np.sort([phone for group in groups.values() for phone in group])
         columns = np.searchsorted(ids, found)
         phoneme_of = dict(

@@ -6,7 +6,7 @@ import numpy as np
 
 from vowelstream.learner.engine import NO_ANSWERS
 from vowelstream.learner.kernels import pooling
-from vowelstream.learner.kernels.state import NONE, NUMBER, TAG, Floats, Ints, Records
+from vowelstream.learner.kernels.state import NUMBER, TAG, Floats, Ints, Records
 from vowelstream.learner.knowledge import Category, Rule
 from vowelstream.learner.mixture import Mixture
 
@@ -31,8 +31,7 @@ class Pooled(Mixture):
         if len(self._sums) < levels:
             self._sums = np.pad(self._sums, ((0, levels - len(self._sums)), (0, 0)))
         columns, corrected = self._state.columns, np.empty_like(features)
-        numbers = np.where(columns["kind"] == NUMBER, columns["first"], NONE)
-        pooling.correct(features, cells, numbers, self._sums, self._centre, corrected, learning)
+        pooling.correct(features, cells, columns, self._sums, self._centre, corrected, learning)
         return corrected
 
     def _learn(self, features: Floats, cells: Floats, answers: Ints = NO_ANSWERS) -> None:
@@ -51,11 +50,11 @@ class Pooled(Mixture):
                 if self._sums[levels[0], pooling.SQUARES] > 0:
                     shifts.append((name, None, effects[0] / self._sums[levels[0], pooling.SQUARES]))
                 continue
-            elsewhere = 0 if kind == TAG else int(heard.argmax())
+            elsewhere = 0 if kind == TAG or np.count_nonzero(heard[1:]) < 2 else int(heard.argmax())
             if heard[elsewhere] >= 2:
                 offset += effects[elsewhere] - self._centre[1:]
                 for n in np.flatnonzero(heard >= 2).tolist():
-                    if n != elsewhere:
+                    if n not in (0, elsewhere):
                         shifts.append(
                             (name, self._vocabulary.levels[levels[n]].value, effects[n] - effects[elsewhere])
                         )

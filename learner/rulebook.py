@@ -36,15 +36,21 @@ def read_rules(s: State, vocabulary: Vocabulary) -> tuple[Floats, list[Rule]]:
         for mean, seat, p in zip(means, seats.tolist(), parts.tolist(), strict=True):
             forms = _forms(s, seat, levels)
             elsewhere = forms[0]
-            if kind == layout.LEVELS:
-                elsewhere = max(forms, key=lambda form: frequency[form.levels].sum())
+            named_forms = [form for form in forms if kind == layout.NUMBER or form.levels != levels[:1]]
+            if kind == layout.LEVELS and len(named_forms) > 1:
+                elsewhere = max(named_forms, key=lambda form: frequency[form.levels].sum())
                 mean += elsewhere.shift
-            for group, form in enumerate(form for form in forms if form is not elsewhere and form.levels):
+            for group, form in enumerate(
+                form for form in named_forms if form is not elsewhere and form.levels
+            ):
                 if kind == layout.NUMBER:
                     mean += form.shift * s.columns["mean"][j]
                 shift = (form.shift - elsewhere.shift).tolist()
                 error = np.sqrt((form.doubt + elsewhere.doubt) * s.cov[p].diagonal()).tolist()
-                for value in dict.fromkeys(vocabulary.levels[level].value for level in sorted(form.levels)):
+                values = [
+                    vocabulary.levels[level].value for level in sorted(form.levels) if level != levels[0]
+                ]
+                for value in [None] if kind == layout.NUMBER else values:
                     named = [dict(zip(vocabulary.features, vector, strict=True)) for vector in (shift, error)]
                     rules.append(Rule(int(s.seats["id"][seat]), name, value, named[0], named[1], group))
     return means, rules

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vowelstream.learner.allophones import group_phones, peculiarity
+from vowelstream.learner.base import UNTRAINED
 from vowelstream.learner.batch import Batch, Frame
 from vowelstream.learner.kernels import state as layout
 from vowelstream.learner.kernels.state import Floats, Ints, State
@@ -48,7 +49,11 @@ class TwoStage(Mixture):
     @property
     def phones(self) -> list[Category]:
         """The categories of stage one, in order of id. `events` are about these."""
-        return sorted(super()._describe()[0], key=lambda phone: phone.id) if self.n_tokens else []
+        return (
+            sorted(self._view("phones", super()._describe)[0], key=lambda phone: phone.id)
+            if self.n_tokens
+            else []
+        )
 
     @property
     def groups(self) -> dict[int, tuple[int, ...]]:
@@ -62,11 +67,21 @@ class TwoStage(Mixture):
 
     def predict_phones_many(self, features: Frame, context: Frame | None = None) -> Ints:
         """The id of each token's likeliest phone."""
-        return self._perceive(Batch.of(features, context), super()._classify, super()._ids)[0]
+        return self.perceive_phones(Batch.of(features, context))[2]
+
+    def perceive_phones(self, batch: Batch) -> tuple[Ints, Floats, Ints]:
+        """What `perceive` gives, and each token's likeliest phone, in one pass."""
+        found, phones = np.full((2, len(batch)), UNTRAINED)
+        log_density = np.full(len(batch), -np.inf)
+        for rows, features, cells in self._chunks(batch):
+            shares, log_density[rows] = super()._classify(features, cells)
+            phones[rows] = super()._ids()[shares.argmax(axis=1)]
+            found[rows] = self._ids()[self._by_phoneme(shares).argmax(axis=1)]
+        return found, log_density, phones
 
     @property
     def _analysis(self) -> Analysis:
-        return self._view("analysis", self._analyse)  # type: ignore[no-any-return]
+        return self._view("analysis", self._analyse)
 
     @property
     def _settled(self) -> State:
@@ -104,13 +119,17 @@ class TwoStage(Mixture):
 
     def _classify(self, features: Floats, cells: Floats) -> tuple[Floats, Floats]:
         shares, log_density = super()._classify(features, cells)
-        member = np.zeros((shares.shape[1], len(self._analysis.groups)))
+        return self._by_phoneme(shares), log_density
+
+    def _by_phoneme(self, shares: Floats) -> Floats:
+        summed = shares[:, [group[0] for group in self._analysis.groups]]
         for phoneme, group in enumerate(self._analysis.groups):
-            member[group, phoneme] = 1.0
-        return shares @ member, log_density
+            for phone in group[1:]:
+                summed[:, phoneme] += shares[:, phone]
+        return summed
 
     def _describe(self) -> tuple[list[Category], list[Rule]]:
-        phones, categories, rules = super()._describe()[0], [], []
+        phones, categories, rules = self._view("phones", super()._describe)[0], [], []
         for group in self._analysis.groups:
             weight = sum(phones[phone].weight for phone in group)
             form = replace(phones[group[0]], weight=weight)
@@ -134,7 +153,7 @@ class TwoStage(Mixture):
         error = np.sqrt((1.0 / heard) @ s.cov[parts].diagonal(axis1=1, axis2=2))
         values = [
             self._vocabulary.levels[level].value
-            for level in levels
+            for level in levels[1:]
             if phones[allophone].weight * contexts[allophone, level]
             > phones[base].weight * contexts[base, level]
         ]
@@ -147,4 +166,4 @@ class TwoStage(Mixture):
             at_average = np.array(list(form.mean.values())) + shift * (s.columns["mean"][j] - here)
             form = replace(form, mean=self._named(at_average))
         named = self._named(shift), self._named(error)
-        return form, [Rule(form.id, name, value, *named) for value in values if value is not False]
+        return form, [Rule(form.id, name, value, *named) for value in values]

@@ -1,17 +1,22 @@
 """The names that a learner has met, numbered in the order in which it met them."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Callable
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vowelstream.learner.batch import KIND_NAMES, Batch, Column
 from vowelstream.learner.kernels.codes import translate
 from vowelstream.learner.kernels.state import BINS, LEVELS, NONE, NUMBER, TAG, Floats, Ints
-from vowelstream.learner.limits import MAX_CONTEXTS, MAX_LEVELS
+from vowelstream.learner.limits import MAX_CONTEXTS, MAX_LEVELS, MAX_MAGNITUDE
+
+FIRST_LEVELS = {TAG: (False, True), LEVELS: (None,), NUMBER: (None,) * BINS}
 
 
 class Level(NamedTuple):
-    """A string, one side of a tag, or (with the value None) one bin of a number."""
+    """A string or one side of a tag. None is one bin of a number, or stands for a string not known."""
 
     column: int
     value: str | bool | None
@@ -25,6 +30,22 @@ class _Plan(NamedTuple):
     offsets: Ints
     lookup: Ints
     entries: list[tuple[int, str | bool | None]]
+
+
+class _Numbers:
+    """Stands in for a table of levels, for a context whose every finite number is its own cell."""
+
+    def __getitem__(self, value: float) -> float:
+        if value.__class__ in (float, int, np.float64) and -MAX_MAGNITUDE < value < MAX_MAGNITUDE:
+            return value
+        raise KeyError(value)
+
+
+Shortcut = Callable[[Any, Any], list[float] | None]
+
+
+def no_shortcut(x: Any, context: Any) -> None:
+    return None
 
 
 class Vocabulary:
@@ -59,6 +80,32 @@ class Vocabulary:
                 cells, _ = self._translate(batch)
             self.features = self.features or batch.names
         return features, cells
+
+    def shortcut(self) -> Shortcut:
+        """A quick way to make one row, features then cells, of a sound token whose names are all known."""
+        names, d, hypot = self.features, len(self.features), math.hypot
+        features_of = itemgetter(*names) if d > 1 else lambda x: (x[names[0]],)
+        unknown = (math.nan,) * len(self.kinds)
+        columns: dict[str, tuple[int, Any]] = {}
+        for j, (name, kind) in enumerate(self.kinds.items()):
+            cells = {level.value: float(index) for level, index in self._index.items() if level.column == j}
+            columns[name] = d + j, _Numbers() if kind == NUMBER else cells | {None: math.nan}
+
+        def row_of(x: Any, context: Any) -> list[float] | None:
+            try:
+                values = features_of(x)
+                if len(x) != d or not hypot(*values) < MAX_MAGNITUDE:
+                    return None
+                row = [*values, *unknown]
+                if context is not None:
+                    for name, value in context.items():
+                        at, cells = columns[name]
+                        row[at] = cells[value]
+            except (LookupError, TypeError, AttributeError, OverflowError):
+                return None
+            return row
+
+        return row_of
 
     def _ordered_features(self, batch: Batch, learning: bool) -> Floats:
         if batch.names == self.features or not self.features:
@@ -123,7 +170,10 @@ class Vocabulary:
             )
         contexts = list(kinds)
         for column, value in news:
-            if column.kind == LEVELS or column.name not in self.kinds:
+            j = contexts.index(column.name)
+            if column.name not in self.kinds:
                 self.kinds[column.name] = column.kind
-                for each in {TAG: (False, True), LEVELS: (value,), NUMBER: (None,) * BINS}[column.kind]:
-                    self.add(Level(contexts.index(column.name), each))
+                for each in FIRST_LEVELS[column.kind]:
+                    self.add(Level(j, each))
+            if column.kind == LEVELS:
+                self.add(Level(j, value))

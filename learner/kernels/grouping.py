@@ -17,7 +17,6 @@ from vowelstream.learner.kernels.state import (
     POSITION,
     RECENT,
     SHARED_ONLY,
-    TAG,
     Floats,
     State,
 )
@@ -161,9 +160,7 @@ def next_move(s: State, j: int) -> tuple[int, int, float]:
     load_groups(s, j)
     score, to_open = grouping_score(s, j, NONE), opening_cost(s)
     best_level, best_slot, most = NONE, NONE, 0.0
-    level = s.columns[j]["first"]
-    if s.columns[j]["kind"] == TAG:
-        level = s.levels[level]["next"]  # a tag that is false is always the elsewhere form
+    level = s.levels[s.columns[j]["first"]]["next"]  # the first, false or not known, never moves
     while level != NONE:
         slot, gain = best_move(s, level, j, score, to_open)
         if gain > most * (1.0 + 1e-6):

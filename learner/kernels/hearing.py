@@ -28,7 +28,10 @@ WORLD_MEMORY = 2000.0
 
 @inlined
 def take_token(s: State, features: Floats, context: Floats) -> None:
-    """Put a token in hand. `context` holds a level's index or a number for each column, or NaN."""
+    """Put a token in hand. `context` holds a level's index or a number for each column, or NaN.
+
+    A column's first level stands for NaN: an absent tag is false, and an absent level is the elsewhere one.
+    """
     clock, d = s.clock[0], len(features)
     for i in range(d):
         s.token[i] = features[i] - s.world[ORIGIN, i]
@@ -38,10 +41,10 @@ def take_token(s: State, features: Floats, context: Floats) -> None:
         if column["kind"] == NUMBER:
             level, value = _bin_number(s, j, value)
             slot = s.levels[column["first"]]["slot"]
-        elif math.isnan(value):
+        elif column["seen"] == 0:
             level = slot = NONE
         else:
-            level, value = int(value), 1.0
+            level, value = column["first"] if math.isnan(value) else int(value), 1.0
             slot = s.levels[level]["slot"]
         column["heard"], column["value"] = level, value
         if slot != NONE:
@@ -81,9 +84,9 @@ def track_scale(s: State, features: Floats, context: Floats) -> None:
     for j in range(len(context)):
         column = s.columns[j]
         if math.isnan(context[j]):
-            continue
-        if column["kind"] != NUMBER:
-            s.levels[int(context[j])]["heard"] = True
+            s.levels[column["first"]]["heard"] |= column["seen"] > 0 and column["kind"] != NUMBER
+        elif column["kind"] != NUMBER:
+            s.levels[int(context[j])]["heard"], column["seen"] = True, 1.0
         else:
             if column["seen"] == 0:
                 column["origin"] = context[j]

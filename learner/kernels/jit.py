@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from platformdirs import user_cache_dir
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -18,14 +20,39 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.g
 _STAMP = hashlib.sha256(_SOURCES).hexdigest()[:12]
 
 
+class _ForLinking(JITCodeLibrary):  # type: ignore[misc]
+    """Holds a kernel until an entry point links it in.
+
+    Left to itself, numba optimises and emits a function again inside every caller above it, which
+    makes the engine take four times as long to compile. Should numba rename this hook, only time is lost.
+    """
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        for shared, unused in zip(self._shared_module.functions, self._final_module.functions, strict=True):
+            if not shared.is_declaration:
+                shared.linkage, unused.linkage = "linkonce_odr", "available_externally"
+                shared.add_function_attribute(
+                    "optsize"
+                )  # loops over a few features gain nothing by unrolling
+
+
+class _Linked(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _ForLinking(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        return super().define_pipelines()
+
+
 def kernel(function: F) -> F:
     """Compile a function that only other kernels call."""
-    return cast(F, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+    return cast(F, numba.njit(function, no_cpython_wrapper=True, pipeline_class=_Linked, **_OPTIONS))
 
 
 def inlined(function: F) -> F:
     """Compile a kernel into its callers, because it runs for every token."""
-    return cast(F, numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS))
+    return cast(
+        F, numba.njit(function, no_cpython_wrapper=True, pipeline_class=_Linked, forceinline=True, **_OPTIONS)
+    )
 
 
 def entry(function: F) -> F:

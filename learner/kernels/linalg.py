@@ -45,11 +45,11 @@ def squared_length(white: Floats, vector: Floats) -> float:
 @kernel
 def narrow(cov: Floats, white: Floats, shift: Floats, share: float) -> None:
     """Take the variance `share * shift * shift'` out of `cov`, but never all of it."""
+    whiten(cov, white)
     share = min(share, 0.85 / max(squared_length(white, shift), 1e-300))
     for i in range(len(shift)):
         for j in range(len(shift)):
             cov[i, j] -= share * shift[i] * shift[j]
-    whiten(cov, white)
 
 
 @kernel

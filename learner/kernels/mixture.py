@@ -26,13 +26,17 @@ LIGHTEST_TAIL, HEAVIEST_TAIL, FIRST_TAIL = 1 / 100, 1 / 5, 1 / 14  # as 1 / degr
 @kernel
 def solve_category(s: State, k: int) -> None:
     p = part_of(k)
-    pull = s.tuning[0]["pooling"] if s.clock[0]["n_live"] > 2 else 0.0
+    pull = (
+        s.tuning[0]["pooling"] + s.tuning[0]["tail_pooling"] * max(s.clock[0]["tail"], 0.0)
+        if s.clock[0]["n_live"] > 2
+        else 0.0
+    )
     solve(s, p, max(distinct_tokens(s, p, weight_of(s, k)), 1e-9), s.pooled, pull)
 
 
 @kernel
 def refresh_category(s: State, k: int) -> None:
-    kept = forget(s, part_of(k))
+    kept = forget(s, part_of(k), memory(s, s.parts[part_of(k)]["age"], 1.0))
     for i in range(s.world.shape[1]):
         s.skew[k, i] *= kept
     solve_category(s, k)
@@ -47,7 +51,7 @@ def set_background(s: State) -> None:
         s.world[UNIT, i] = math.sqrt(s.world[VARIANCE, i]) if s.world[VARIANCE, i] > 0.0 else 1.0
         clock["log_volume"] += math.log(s.world[UNIT, i])
         s.coef[BACKGROUND, 0, i] = s.world[CENTRE, i]
-        s.cov[BACKGROUND, i, i] = BACKGROUND_SPREAD * s.world[VARIANCE, i]
+        s.cov[BACKGROUND, i, i] = s.tuning[0]["background"] * s.world[VARIANCE, i]
     factorise(s, BACKGROUND)
     for n in range(1, clock["n_live"]):
         set_height(s, part_of(s.live[n]))
@@ -60,7 +64,7 @@ def set_weights(s: State) -> None:
     total = 0.0
     for n in range(clock["n_live"]):
         total += s.parts[part_of(s.live[n])]["mass"]
-    kept = min(1.0, memory(s, float(clock["tokens"]), 1.0) / (total + 1e-300))
+    kept = min(1.0, memory(s, float(clock["tokens"]), s.tuning[0]["weight_stretch"]) / (total + 1e-300))
     scale(s.pooled, 0.0)
     pooled_weight = 0.0
     for n in range(clock["n_live"]):
@@ -119,7 +123,7 @@ def set_tails(s: State) -> None:
     """
     clock, d = s.clock[0], s.world.shape[1]
     if clock["tokens"] == 0:
-        clock["tail"] = FIRST_TAIL
+        clock["tail"] = s.tuning[0]["first_tail"]
     elif clock["tail_mass"] > 200.0:
         mean = clock["tail_sum"] / clock["tail_mass"]
         spread = clock["tail_squares"] / clock["tail_mass"] / (mean * mean + 1e-300) - 1.0
@@ -128,7 +132,9 @@ def set_tails(s: State) -> None:
         rate = min(0.5, clock["tail_mass"] / memory(s, float(clock["tokens"]), 1.0))
         clock["tail"] += rate * (min(max(estimate, -0.3), 0.5) - clock["tail"])
         clock["tail_mass"] = clock["tail_sum"] = clock["tail_squares"] = 0.0
-    exponent = math.ceil((1.0 / min(max(clock["tail"], LIGHTEST_TAIL), HEAVIEST_TAIL) + d) / 2)
+    exponent = math.ceil(
+        (1.0 / min(max(s.tuning[0]["tail_gain"] * clock["tail"], LIGHTEST_TAIL), HEAVIEST_TAIL) + d) / 2
+    )
     if exponent != clock["exponent"]:
         clock["exponent"], clock["dof"] = exponent, 2.0 * exponent - d
         for p in range(len(s.parts)):

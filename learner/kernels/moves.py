@@ -13,11 +13,12 @@ from vowelstream.learner.kernels.state import (
     MERGED,
     NONE,
     RECENT,
+    REPAIRED,
     TRIALS_PER_SEAT,
     State,
 )
 
-INHERITED_TOKENS = 20.0  # how firmly a new category holds its parent's taste in contexts
+INHERITED_TOKENS = 5.0  # how firmly a new category holds its parent's taste in contexts
 
 
 @kernel
@@ -98,7 +99,15 @@ def adopt(s: State, t: int) -> None:
         trial["parents"],
         trial["n_parents"],
     )
-    kind = BORN if trial["kind"] == BIRTH else DIVIDED if count > n_parents else MERGED
+    kind = (
+        BORN
+        if trial["kind"] == BIRTH
+        else DIVIDED
+        if count > n_parents
+        else MERGED
+        if count < n_parents
+        else REPAIRED
+    )
     event = s.events[log_event(s, kind, NONE, NONE)]
     mass = 0.0
     for n in range(n_parents):
@@ -122,7 +131,7 @@ def adopt(s: State, t: int) -> None:
             k = open_seat(s)
             copy(s.tally[k], s.tally[heir])
         copy_part(s, part_of(k), p)
-        s.parts[part_of(k)]["mass"] = mass * s.parts[p]["weight"]
+        s.parts[part_of(k)]["mass"], s.parts[part_of(k)]["held"] = mass * s.parts[p]["weight"], False
         event["after"][p - first] = s.seats[k]["id"]
         forget_positions(s, k, NONE, True)
         if count > 1:

@@ -6,6 +6,7 @@ from vowelstream.learner.kernels.jit import inlined, kernel
 from vowelstream.learner.kernels.linalg import blend, copy, power, scale, sweep, whiten
 from vowelstream.learner.kernels.state import (
     NUMBER,
+    OFF,
     OWN,
     PARTS_PER_SEAT,
     SHARED,
@@ -15,7 +16,7 @@ from vowelstream.learner.kernels.state import (
 )
 
 RIDGE = 0.02  # tokens' worth of pull toward no shift, which keeps an unheard slot solvable
-LEAST_VARIANCE = 1e-5  # as a share of the variance of all tokens
+LEAST_VARIANCE = 1e-6  # as a share of the variance of all tokens
 RESOLVE_SHARE = 0.05  # a part is solved again when this share of its statistics is new
 
 
@@ -83,9 +84,22 @@ def ridge(s: State, slot: int) -> float:
     return RIDGE
 
 
+@inlined
+def is_free(s: State, p: int, slot: int) -> bool:
+    return s.mode[p, slot] == OWN and not s.parts[p]["held"]
+
+
+@inlined
+def given_shift(s: State, p: int, slot: int, i: int) -> float:
+    """A shift that `p` does not fit: none, the shared one, or, for the half of a split, its parent's."""
+    if s.mode[p, slot] == OWN:
+        return s.coef[part_of(s.parts[p]["heir"]), 1 + slot, i]
+    return s.shared[slot, i] if s.mode[p, slot] == SHARED else 0.0
+
+
 @kernel
 def regress(s: State, p: int) -> None:
-    """Leave in `swept` the scatter of `p`, less its shared shifts, regressed on its own slots."""
+    """Leave in `swept` the scatter of `p`, less its given shifts, regressed on its free slots."""
     d, slots, a = s.world.shape[1], s.clock[0]["n_slots"], s.swept
     size = d + 1 + slots
     for i in range(size):
@@ -94,17 +108,18 @@ def regress(s: State, p: int) -> None:
     a[d, d] += 1e-300
     for slot in range(slots):
         row = d + 1 + slot
-        if s.mode[p, slot] == SHARED:
+        if s.mode[p, slot] != OFF and not is_free(s, p, slot):
             for i in range(d):
+                shift = given_shift(s, p, slot, i)
                 for j in range(size):
-                    a[i, j] -= s.shared[slot, i] * a[row, j]
+                    a[i, j] -= shift * a[row, j]
                 for j in range(size):
-                    a[j, i] -= s.shared[slot, i] * a[j, row]
+                    a[j, i] -= shift * a[j, row]
     sweep(a, size, d)
     for slot in range(slots):
         row = d + 1 + slot
         a[row, row] += ridge(s, slot)
-        if s.mode[p, slot] == OWN:
+        if is_free(s, p, slot):
             sweep(a, size, row)
 
 
@@ -123,12 +138,13 @@ def solve(s: State, p: int, tokens: float, target: Floats, pull: float) -> None:
     for i in range(d):
         s.coef[p, 0, i] = s.swept[d, i]
         for slot in range(s.clock[0]["n_slots"]):
-            shift = s.swept[d + 1 + slot, i] if s.mode[p, slot] == OWN else 0.0
-            s.coef[p, 1 + slot, i] = s.shared[slot, i] if s.mode[p, slot] == SHARED else shift
-    own = tokens / (tokens + pull + 1e-300)
+            free = is_free(s, p, slot)
+            s.coef[p, 1 + slot, i] = s.swept[d + 1 + slot, i] if free else given_shift(s, p, slot, i)
+    own = tokens / (tokens + pull + 1e-300) * (1.0 - s.tuning[0]["tie"] if pull > 0 else 1.0)
     for i in range(d):
         for j in range(d):
             s.cov[p, i, j] = own * s.swept[i, j] / (s.scatter[p, d, d] + 1e-300) + (1.0 - own) * target[i, j]
+        s.cov[p, i, i] += LEAST_VARIANCE * s.world[UNIT, i] ** 2
     factorise(s, p)
 
 
@@ -150,12 +166,11 @@ def set_height(s: State, p: int) -> None:
 
 
 @kernel
-def forget(s: State, p: int) -> float:
+def forget(s: State, p: int, span: float) -> float:
     """Age `p` by its fresh tokens and fade its statistics to its memory. Returns the share kept."""
     part, d = s.parts[p], s.world.shape[1]
     part["age"] += part["fresh"]
     part["fresh"] = 0.0
-    span = memory(s, part["age"], 1.0)
     kept = min(1.0, span / (s.scatter[p, d, d] + 1e-300))
     scale(s.scatter[p], kept)
     part["due"] = max(2.0, RESOLVE_SHARE * s.scatter[p, d, d])
@@ -226,3 +241,11 @@ def separation(s: State, p: int, q: int) -> float:
                 moment = s.scatter[p, d + r, d + c] + s.scatter[q, d + r, d + c]
                 total += (1.0 if c == r else 2.0) * moment * along[r] * along[c]
     return math.sqrt(max(total, 0.0) / (s.scatter[p, d, d] + s.scatter[q, d, d] + 1e-300))
+
+
+@kernel
+def side_share(s: State, k: int, slot: int, side: int) -> float:
+    """The share of the tokens of category `k` for which a slot is on (side 1) or off (side 0)."""
+    d, a = s.world.shape[1], s.scatter[part_of(k)]
+    share = a[d + 1 + slot, d] / (a[d, d] + 1e-300)
+    return share if side else 1.0 - share

@@ -3,10 +3,10 @@
 import math
 
 from vowelstream.learner.kernels.jit import entry, inlined
-from vowelstream.learner.kernels.state import Floats, Ints
+from vowelstream.learner.kernels.state import NUMBER, Floats, Records
 
 # Columns of `sums`. A number keeps all of its sums in the row of its first level.
-TOKENS, AVERAGE, SQUARES, EFFECT = range(4)
+BEGUN, TOKENS, AVERAGE, SQUARES, EFFECT = range(5)
 
 
 @inlined
@@ -21,12 +21,18 @@ def effect(sums: Floats, centre: Floats, row: int, number: bool, cell: float, i:
 
 @entry
 def correct(
-    features: Floats, cells: Floats, numbers: Ints, sums: Floats, centre: Floats, out: Floats, learning: bool
+    features: Floats,
+    cells: Floats,
+    columns: Records,
+    sums: Floats,
+    centre: Floats,
+    out: Floats,
+    learning: bool,
 ) -> None:
     """Fill `out` with the tokens less their contexts' effects, and then, if `learning`, update those.
 
-    `numbers[j]` is the row of column j if it is a number, or -1. `centre` is the count and mean of all
-    tokens. Each column's effect is estimated on what the columns before it leave.
+    `centre` is the count and mean of all tokens. Each column's effect is estimated on what the columns
+    before it leave.
     """
     d = features.shape[1]
     for n in range(len(features)):
@@ -37,15 +43,16 @@ def correct(
             if learning:
                 centre[1 + i] += (features[n, i] - centre[1 + i]) / centre[0]
         for j in range(cells.shape[1]):
-            cell, number = cells[n, j], numbers[j] >= 0
-            if math.isnan(cell):
+            cell, first, number = cells[n, j], columns[j]["first"], columns[j]["kind"] == NUMBER
+            if math.isnan(cell) and (number or not sums[first, BEGUN]):
                 continue
-            row = numbers[j] if number else int(cell)
+            row = first if number or math.isnan(cell) else int(cell)
             step = cell - sums[row, AVERAGE] if number else 0.0
             if learning:
+                sums[first, BEGUN] = 1.0
                 sums[row, TOKENS] += 1.0
                 sums[row, AVERAGE] += step / sums[row, TOKENS]
-                sums[row, SQUARES] += step * (cell - sums[row, AVERAGE])
+                sums[row, SQUARES] += step * (cell - sums[row, AVERAGE]) if number else 0.0
             for i in range(d):
                 if learning and number:
                     sums[row, EFFECT + i] += step * (out[n, i] - centre[1 + i]) * (sums[row, TOKENS] > 1)

@@ -1,7 +1,9 @@
 """What happens between tokens, on a schedule that depends only on the tokens heard."""
 
+from vowelstream.learner.kernels.dissolving import dissolve_one, pass_one_side
 from vowelstream.learner.kernels.events import log_event
 from vowelstream.learner.kernels.jit import kernel
+from vowelstream.learner.kernels.linalg import squared_length
 from vowelstream.learner.kernels.mixture import (
     set_background,
     set_favours,
@@ -17,8 +19,10 @@ from vowelstream.learner.kernels.seeding import seed_trial
 from vowelstream.learner.kernels.slots import close_slot, review_slots
 from vowelstream.learner.kernels.state import (
     BACKGROUND,
+    BIRTH,
     BLIND,
     DROPPED,
+    FILL,
     FREE,
     MERGE,
     NONE,
@@ -57,7 +61,11 @@ def review_modes(s: State) -> None:
     for t in range(TRIALS_PER_SEAT, len(s.trials)):
         trial = s.trials[t]
         for p in range(trial["first"], trial["first"] + trial["n_children"]):
-            choose_modes(s, p, parents_weight(s, t) * s.parts[p]["weight"])
+            if s.parts[p]["held"]:
+                for slot in range(clock["n_slots"]):
+                    s.mode[p, slot] = s.mode[part_of(s.parts[p]["heir"]), slot]
+            else:
+                choose_modes(s, p, parents_weight(s, t) * s.parts[p]["weight"])
             trial["stale"] = True
     for slot in range(clock["n_slots"]):
         j, used = s.slots[slot]["column"], False
@@ -74,7 +82,11 @@ def review_modes(s: State) -> None:
 @kernel
 def review_rules(s: State) -> None:
     clock = s.clock[0]
-    paired = clock["shifts"] == FREE and not clock["taught"] and (uncross(s) or unite_allophones(s))
+    paired = (
+        clock["shifts"] == FREE
+        and not clock["taught"]
+        and (unite_allophones(s) or dissolve_one(s) or uncross(s) or pass_one_side(s))
+    )
     if paired:
         set_weights(s)
     elif review_slots(s):
@@ -90,6 +102,12 @@ def margin(s: State, t: int) -> float:
         won = trial["evidence"] - tuning["to_grow"]
         room = s.clock[0]["n_live"] < len(s.seats)
         return won if won > 0.0 and room and children_are_categories(s, t) else 0.0
+    if trial["kind"] == FILL:
+        p, slot = trial["first"], trial["slot"]
+        near = (
+            slot != NONE and squared_length(s.white[p], s.coef[p, 1 + slot]) < (tuning["far_shift"] + 2) ** 2
+        )
+        return trial["evidence"] - tuning["to_grow"] if near else 0.0
     if trial["kind"] == MERGE:
         distance = separation(s, part_of(trial["parents"][0]), part_of(trial["parents"][1]))
         if distance < 0.75 * tuning["separation"]:
@@ -122,6 +140,14 @@ def review_trials(s: State, tokens: int) -> None:
 
 
 @kernel
+def has_collapsed(s: State, t: int) -> bool:
+    trial = s.trials[t]
+    if trial["kind"] == BIRTH or trial["n_children"] <= trial["n_parents"]:
+        return False
+    return separation(s, trial["first"], trial["first"] + 1) < s.tuning[0]["give_up"]
+
+
+@kernel
 def schedule_trials(s: State) -> None:
     """Retire the trials that have gone nowhere, start those that are due, and list the running ones."""
     clock = s.clock[0]
@@ -131,8 +157,8 @@ def schedule_trials(s: State) -> None:
         for t in range(k * TRIALS_PER_SEAT, k * TRIALS_PER_SEAT + (BIRTHS if n == 0 else TRIALS_PER_SEAT)):
             trial = s.trials[t]
             spent = clock["tokens"] - trial["started"]
-            promising = 2.0 < trial["evidence"] < 3.0 * s.tuning[0]["to_grow"]
-            if trial["n_children"] and trial["patience"] < 0.0 and not promising:
+            promising = s.tuning[0]["promise"] < trial["evidence"] < 3.0 * s.tuning[0]["to_grow"]
+            if trial["n_children"] and (trial["patience"] < 0.0 or has_collapsed(s, t)) and not promising:
                 trial["n_children"] = 0
                 trial["failures"] += 1
                 rest = max(0.0, min((clock["tokens"] - clock["changed"]) / s.tuning[0]["rest"] - 1.0, 15.0))

@@ -3,18 +3,24 @@
 import math
 
 from vowelstream.learner.kernels.chance import normal, uniform
+from vowelstream.learner.kernels.dissolving import is_gap
 from vowelstream.learner.kernels.jit import kernel
 from vowelstream.learner.kernels.linalg import copy, narrow, scale, squared_length, whiten
-from vowelstream.learner.kernels.parts import copy_part, part_of, pool_parts, restate, separation
+from vowelstream.learner.kernels.parts import copy_part, part_of, pool_parts, restate, separation, side_share
 from vowelstream.learner.kernels.rules import choose_modes
 from vowelstream.learner.kernels.state import (
     BACKGROUND,
     BIRTH,
+    FILL,
     FIRST_CHILD,
+    FREE,
     MERGE,
     NONE,
+    NUMBER,
     OFF,
+    OWN,
     SKEW_SPLIT,
+    SPLIT,
     SPREAD,
     SQUEEZE,
     TRIALS_PER_SEAT,
@@ -51,7 +57,8 @@ def add_child(s: State, t: int, k: int, tokens: float) -> int:
     scale(s.scatter[p], tokens / (s.scatter[p, d, d] + 1e-300))
     part = s.parts[p]
     part["heir"], part["fresh"], part["age"] = k, 0.0, tokens
-    part["mass"] = SEED_TOKENS * part["weight"] / parents_weight(s, t)
+    part["weight"] /= parents_weight(s, t)
+    part["mass"] = s.tuning[0]["seed_tokens"] * part["weight"]
     return p
 
 
@@ -86,18 +93,97 @@ def split_direction(s: State, k: int, by_skew: bool) -> None:
 
 
 @kernel
-def add_halves(s: State, t: int, k: int, by_skew: bool) -> None:
+def ruling_slot(s: State, k: int) -> int:
+    """One of the slots for which `k` has a shift, at random, or NONE."""
+    chosen, count = NONE, 0
+    for slot in range(s.clock[0]["n_slots"]):
+        if s.mode[part_of(k), slot] != OFF:
+            count += 1
+            chosen = slot if uniform(s.clock) * count < 1.0 else chosen
+    return chosen
+
+
+@kernel
+def add_halves(s: State, t: int, k: int, by_skew: bool, held: bool) -> None:
     """Give a trial two children that together have the mean and covariance of `k`."""
     split_direction(s, k, by_skew)
     minor = 0.15 + 0.15 * uniform(s.clock) if by_skew else 0.5
     gap, step = math.sqrt((0.5 if by_skew else 0.65) / (minor * (1.0 - minor))), s.vectors[1]
     for share, offset in ((1.0 - minor, -minor * gap), (minor, (1.0 - minor) * gap)):
-        p = add_child(s, t, k, SEED_TOKENS * share)
+        p = add_child(s, t, k, s.tuning[0]["seed_tokens"] * share)
         s.parts[p]["mass"] *= share
+        s.parts[p]["held"] = held
         for i in range(len(step)):
             s.coef[p, 0, i] += offset * step[i]
         narrow(s.cov[p], s.white[p], step, minor * (1.0 - minor) * gap * gap)
-        restate(s, p, SEED_TOKENS * share)
+        restate(s, p, s.tuning[0]["seed_tokens"] * share)
+
+
+@kernel
+def set_side_share(s: State, p: int, slot: int, share: float) -> None:
+    d, a = s.world.shape[1], s.scatter[p]
+    row = d + 1 + slot
+    for other in range(d, d + 1 + s.clock[0]["n_slots"]):
+        a[max(row, other), min(row, other)] = share * a[d if other == row else other, d]
+
+
+@kernel
+def add_variants(s: State, t: int, k: int, slot: int) -> None:
+    """Give a trial the two variants of `k` as children with no rule, in case they are a true contrast."""
+    d = s.world.shape[1]
+    for side in range(2):
+        share = min(max(side_share(s, k, slot, side), 0.1), 0.9)
+        p = add_child(s, t, k, s.tuning[0]["seed_tokens"] * share)
+        s.parts[p]["mass"] *= share
+        set_side_share(s, p, slot, 0.97 if side else 0.03)
+        for i in range(d):
+            s.coef[p, 0, i] += side * s.coef[p, 1 + slot, i]
+            s.coef[p, 1 + slot, i] = 0.0
+        s.mode[p, slot] = OFF
+        restate(s, p, s.scatter[p, d, d])
+
+
+@kernel
+def seed_fill(s: State, t: int, k: int) -> bool:
+    """If `k` is never heard in some context, try giving it part of its neighbour's sound there."""
+    trial, d = s.trials[t], s.world.shape[1]
+    other = neighbour(s, k, k)
+    for slot in range(s.clock[0]["n_slots"] if other != NONE else 0):
+        j = s.slots[slot]["column"]
+        if (
+            j != NONE
+            and s.columns[j]["kind"] != NUMBER
+            and is_gap(s, k, slot, 1)
+            and not is_gap(s, other, slot, 1)
+        ):
+            trial["kind"], trial["slot"], trial["n_parents"], trial["parents"][1] = FILL, slot, 2, other
+            p, q = (
+                add_child(s, t, k, s.tuning[0]["seed_tokens"]),
+                add_child(s, t, other, s.tuning[0]["seed_tokens"]),
+            )
+            set_side_share(s, p, slot, 0.25)
+            s.mode[p, slot] = s.mode[q, slot] = OWN
+            for i in range(d):
+                s.coef[p, 1 + slot, i] = 0.65 * (s.coef[q, 0, i] + s.coef[q, 1 + slot, i] - s.coef[p, 0, i])
+            restate(s, p, s.tuning[0]["seed_tokens"])
+            return True
+    return False
+
+
+@kernel
+def seed_split(s: State, t: int, k: int) -> None:
+    """Some halves hold their parent's shifts. Others fit their own, and their own share of one context,
+    and so can part two sounds that meet in that context alone.
+    """
+    trial, slot = s.trials[t], ruling_slot(s, k)
+    by_skew = trial["kind"] == SKEW_SPLIT or (trial["kind"] == SPREAD and uniform(s.clock) < 0.5)
+    held = slot == NONE or trial["kind"] == SPREAD or uniform(s.clock) < s.tuning[0]["hold"]
+    if not held and s.columns[s.slots[slot]["column"]]["kind"] != NUMBER:
+        trial["slot"] = slot
+    if trial["slot"] != NONE and not by_skew and uniform(s.clock) < 0.5:
+        add_variants(s, t, k, slot)
+    else:
+        add_halves(s, t, k, by_skew, held)
 
 
 @kernel
@@ -126,10 +212,13 @@ def seed_trial(s: State, t: int) -> None:
     k, kind = t // TRIALS_PER_SEAT, t % TRIALS_PER_SEAT
     trial["kind"], trial["first"], trial["n_children"] = kind, part_of(k) + FIRST_CHILD[kind], 0
     trial["ratio"], trial["evidence"], trial["covered"], trial["overlap"] = 1.0, 0.0, 0.0, 0.0
-    trial["started"], parents = clock["tokens"], trial["parents"]
+    trial["started"], trial["slot"], parents = clock["tokens"], NONE, trial["parents"]
     trial["n_parents"] = 1 if kind <= SKEW_SPLIT else 3 if kind == SQUEEZE else 2
     parents[0] = parents[1] = k
-    if k != BACKGROUND:
+    if kind == SQUEEZE and clock["n_live"] < 4 and (clock["n_live"] < 3 or uniform(s.clock) < 0.5):
+        trial["kind"], trial["n_parents"], kind = SPLIT, 1, SPLIT
+    filling = kind == SQUEEZE and clock["shifts"] == FREE and uniform(s.clock) < 0.6 and seed_fill(s, t, k)
+    if k != BACKGROUND and not filling:
         for n in range(1, trial["n_parents"]):
             parents[n] = neighbour(s, k, parents[n - 1])
             if parents[n] == NONE:
@@ -138,19 +227,21 @@ def seed_trial(s: State, t: int) -> None:
         seed_birth(s, t)
     elif kind == MERGE:
         p = add_child(s, t, k, s.scatter[part_of(k), d, d])
+        s.parts[p]["weight"] = s.parts[part_of(k)]["weight"]
         pool_parts(s, p, part_of(parents[1]))
         s.parts[p]["age"] = s.parts[part_of(k)]["age"] + s.parts[part_of(parents[1])]["age"]
-        s.parts[p]["mass"] = SEED_TOKENS
+        s.parts[p]["mass"] = s.tuning[0]["seed_tokens"]
         for _ in range(clock["n_slots"]):
             choose_modes(s, p, parents_weight(s, t))
     elif kind == SQUEEZE:
-        for n in range(1, 3):
-            add_child(s, t, parents[n], 2 * SEED_TOKENS)
+        for n in range(1, 1 if filling else 3):
+            add_child(s, t, parents[n], 2 * s.tuning[0]["seed_tokens"])
     else:
-        by_skew = kind == SKEW_SPLIT or (kind == SPREAD and uniform(s.clock) < 0.5)
-        add_halves(s, t, k, by_skew)
+        seed_split(s, t, k)
         if kind == SPREAD:
-            add_child(s, t, parents[1], 2 * SEED_TOKENS)
+            add_child(s, t, parents[1], 2 * s.tuning[0]["seed_tokens"])
     heard = min(float(clock["tokens"]), s.tuning[0]["horizon"]) * parents_weight(s, t)
-    trial["patience"] = 150.0 if k == BACKGROUND else 100.0 + s.tuning[0]["patience"] * heard
+    trial["patience"] = (
+        150.0 if k == BACKGROUND else s.tuning[0]["least_patience"] + s.tuning[0]["patience"] * heard
+    )
     refresh_trial(s, t)

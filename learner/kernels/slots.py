@@ -12,7 +12,7 @@ from vowelstream.learner.kernels.jit import kernel
 from vowelstream.learner.kernels.linalg import narrow, squared_length
 from vowelstream.learner.kernels.mixture import column_count
 from vowelstream.learner.kernels.moves import forget_positions
-from vowelstream.learner.kernels.parts import part_of, restate
+from vowelstream.learner.kernels.parts import factorise, part_of, restate
 from vowelstream.learner.kernels.rules import rule_cost
 from vowelstream.learner.kernels.state import (
     BACKGROUND,
@@ -41,6 +41,9 @@ def open_slot(s: State, slot: int, j: int) -> None:
 @kernel
 def close_slot(s: State, slot: int) -> None:
     row = s.world.shape[1] + 1 + slot
+    for t in range(len(s.trials)):
+        if s.trials[t]["slot"] == slot:
+            s.trials[t]["slot"] = NONE
     for level in range(s.clock[0]["n_levels"]):
         if s.levels[level]["slot"] == slot:
             s.levels[level]["slot"] = NONE
@@ -109,6 +112,7 @@ def refit(s: State, p: int, k: int, j: int, narrowing: bool) -> None:
     """
     d, shift, elsewhere = s.world.shape[1], s.vectors[1], s.vectors[2]
     tokens = s.scatter[p, d, d] + 1e-300
+    factorise(s, p)
     set_design(s, p, k, j)
     rest = group_position(s, k, j, NONE, elsewhere)
     for slot in range(s.clock[0]["n_slots"]):
@@ -146,7 +150,7 @@ def refit_all(s: State, j: int) -> None:
         trial["evidence"] = 0.0
         for p in range(trial["first"], trial["first"] + trial["n_children"]):
             heir = s.parts[p]["heir"]
-            if heir == BACKGROUND or trial["n_children"] == 1:
+            if heir == BACKGROUND or trial["n_children"] == 1 or trial["slot"] != NONE:
                 trial["n_children"] = trial["wake"] = 0
             else:
                 refit(s, p, heir, j, True)

@@ -5,10 +5,13 @@ which is the seat's first part, and the trials that it runs, which own the seat'
 holds the background. A *slot* is one regressor: a group of levels that act alike, or a number.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from vowelstream.learner.kernels.block import Block
+from vowelstream.learner.kernels.tuning import Tuning
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -26,7 +29,9 @@ BINS = 8  # a number is also counted as one of this many levels
 OFF, SHARED, OWN = range(3)  # how a part uses a slot
 BLIND, SHARED_ONLY, FREE = range(3)  # which shifts a learner may use
 
-SPLIT, SKEW_SPLIT, MERGE, SQUEEZE, SPREAD, BIRTH = range(6)  # kinds of trial; all but BIRTH are in each seat
+SPLIT, SKEW_SPLIT, MERGE, SQUEEZE, SPREAD, BIRTH, FILL = range(
+    7
+)  # kinds of trial; all but BIRTH are in each seat
 TRIALS_PER_SEAT = 5
 FIRST_CHILD = (1, 3, 5, 6, 8)  # where each of a seat's trials keeps its children
 PARTS_PER_SEAT = 11
@@ -45,16 +50,17 @@ def _record(floats: str = "", ints: str = "", triples: str = "") -> np.dtype[Any
     return np.dtype(fields + [(name, "i4", (3,)) for name in triples.split()], align=True)
 
 
+TUNING = _record(floats=" ".join(Tuning._fields))
 CLOCK = _record(
     floats="dof tail tail_mass tail_sum tail_squares distinct log_volume category_cost",
     ints="""tokens random exponent shifts taught next_review last_review next_rule_review changed next_id
     n_live n_running n_columns n_levels n_slots n_active n_events""",
 )
-PART = _record(floats="age fresh due height log_height mass weight density pull", ints="heir")
-SEAT = _record(floats="prior share drop_ratio drop_evidence", ints="id born")
+PART = _record(floats="age fresh due height log_height mass weight side density pull", ints="heir held")
+SEAT = _record(floats="prior share drop_ratio drop_evidence", ints="id")
 TRIAL = _record(
     floats="ratio overlap evidence covered patience",
-    ints="kind n_parents n_children first started wake failures stale",
+    ints="kind n_parents n_children slot first started wake failures stale",
     triples="parents",
 )
 COLUMN = _record(floats="origin seen mean variance value", ints="kind first heard")
@@ -65,40 +71,45 @@ EVENT = np.dtype(
 )
 
 
-class State(NamedTuple):
-    """With d features, R slots, and z = (1, the slots' values) as a token's regressors."""
+FLOAT, INT = np.dtype(np.float64), np.dtype(np.int64)
 
-    clock: Records  # (1,) counters and global estimates
-    tuning: Records  # (1,) the defaults of `tuning.Tuning`
-    world: Floats  # (4, d) the scale of all tokens, whatever their category
-    pooled: Floats  # (d, d) the categories' average scale matrix
-    seats: Records  # (seats,)
-    live: Ints  # (seats,) the first `n_live` are the seats in use, background first
-    parts: Records  # (parts,)
-    scatter: Floats  # (parts, d+1+R, d+1+R) weighted sums of products of (x, z), lower triangle
-    coef: Floats  # (parts, 1+R, d) the mean, then each slot's shift
-    cov: Floats  # (parts, d, d) scale matrices
-    white: Floats  # (parts, d, d) inverses of their Cholesky factors
-    mode: NDArray[np.int8]  # (parts, R) OFF, SHARED or OWN
-    skew: Floats  # (seats, d) sums of residuals times their squared lengths
-    trials: Records  # (seats * TRIALS_PER_SEAT,)
-    running: Ints  # (trials,) the first `n_running` are the trials under way
-    columns: Records  # (columns,)
-    levels: Records  # (levels,)
-    tally: Floats  # (seats, levels, 3+d) what each category has heard at each level
-    favour: Floats  # (levels, seats) P(level | category) / P(level)
-    slots: Records  # (R,)
-    shared: Floats  # (R, d) each slot's shared shift
-    events: Records  # (MAX_EVENTS,) a ring
-    token: Floats  # (d+1+R,) the token in hand as (x, z), with only its active slots listed
-    active: Ints  # (1+R,) the rows of `coef` that the token in hand switches on
-    vectors: Floats  # (4, d) scratch
-    matrices: Floats  # (2, d, d) scratch
-    swept: Floats  # (d+1+R, d+1+R) scratch
-    groups: Floats  # (seats, 2+R, 1+d) scratch
+# Each array's dtype and lengths. With d features, z = (1, the slots' values) are a token's regressors.
+ARRAYS: dict[str, tuple[np.dtype[Any], tuple[str | int, ...]]] = {
+    "clock": (CLOCK, (1,)),  # counters and global estimates
+    "tuning": (TUNING, (1,)),
+    "world": (FLOAT, (4, "d")),  # the scale of all tokens, whatever their category
+    "pooled": (FLOAT, ("d", "d")),  # the categories' average scale matrix
+    "seats": (SEAT, ("seats",)),
+    "live": (INT, ("seats",)),  # the first `n_live` are the seats in use, background first
+    "parts": (PART, ("parts",)),
+    "scatter": (FLOAT, ("parts", "xz", "xz")),  # weighted sums of products of (x, z), lower triangle
+    "coef": (FLOAT, ("parts", "z", "d")),  # the mean, then each slot's shift
+    "cov": (FLOAT, ("parts", "d", "d")),  # scale matrices
+    "white": (FLOAT, ("parts", "d", "d")),  # inverses of their Cholesky factors
+    "mode": (np.dtype(np.int8), ("parts", "slots")),  # OFF, SHARED or OWN
+    "skew": (FLOAT, ("seats", "d")),  # sums of residuals, weighted toward the far ones
+    "trials": (TRIAL, ("trials",)),
+    "running": (INT, ("trials",)),  # the first `n_running` are the trials under way
+    "columns": (COLUMN, ("columns",)),
+    "levels": (LEVEL, ("levels",)),
+    "tally": (FLOAT, ("seats", "levels", "tally")),  # what each category has heard at each level
+    "favour": (FLOAT, ("levels", "seats")),  # P(level | category) / P(level)
+    "slots": (SLOT, ("slots",)),
+    "shared": (FLOAT, ("slots", "d")),  # each slot's shared shift
+    "events": (EVENT, (MAX_EVENTS,)),  # a ring
+}
+SCRATCH: dict[str, tuple[np.dtype[Any], tuple[str | int, ...]]] = {
+    "token": (FLOAT, ("xz",)),  # the token in hand as (x, z), listing only its active slots
+    "active": (INT, ("z",)),  # the rows of `coef` that it switches on
+    "vectors": (FLOAT, (4, "d")),
+    "matrices": (FLOAT, (2, "d", "d")),
+    "swept": (FLOAT, ("xz", "xz")),
+    "groups": (FLOAT, ("seats", "groups", "sum")),  # a count and a vector for each group of levels
+}
 
 
-SCRATCH = ("token", "active", "vectors", "matrices", "swept", "groups")
+class State(Block):
+    LAYOUT: ClassVar = {name: (dtype, len(lengths)) for name, (dtype, lengths) in (ARRAYS | SCRATCH).items()}
 
 
 class Size(NamedTuple):
@@ -115,49 +126,33 @@ def size_of(s: State) -> Size:
     return Size(s.world.shape[1], len(s.seats), len(s.slots), len(s.columns), len(s.levels))
 
 
-def allocate(size: Size, tuning: Records) -> State:
-    d, seats, slots, columns, levels = size
-    parts, trials, width = seats * PARTS_PER_SEAT, seats * TRIALS_PER_SEAT, d + 1 + slots
-    s = State(
-        clock=np.zeros(1, CLOCK),
-        tuning=tuning,
-        world=np.zeros((4, d)),
-        pooled=np.zeros((d, d)),
-        seats=np.zeros(seats, SEAT),
-        live=np.zeros(seats, np.int64),
-        parts=np.zeros(parts, PART),
-        scatter=np.zeros((parts, width, width)),
-        coef=np.zeros((parts, 1 + slots, d)),
-        cov=np.zeros((parts, d, d)),
-        white=np.zeros((parts, d, d)),
-        mode=np.zeros((parts, slots), np.int8),
-        skew=np.zeros((seats, d)),
-        trials=np.zeros(trials, TRIAL),
-        running=np.zeros(trials, np.int64),
-        columns=np.zeros(columns, COLUMN),
-        levels=np.zeros(levels, LEVEL),
-        tally=np.zeros((seats, levels, POSITION + d)),
-        favour=np.ones((levels, seats)),
-        slots=np.zeros(slots, SLOT),
-        shared=np.zeros((slots, d)),
-        events=np.zeros(MAX_EVENTS, EVENT),
-        token=np.zeros(width),
-        active=np.zeros(1 + slots, np.int64),
-        vectors=np.zeros((4, d)),
-        matrices=np.zeros((2, d, d)),
-        swept=np.zeros((width, width)),
-        groups=np.zeros((seats, 2 + slots, 1 + d)),
+def allocate(size: Size) -> State:
+    d, seats, slots = size[:3]
+    known: dict[str | int, int] = {"d": d, "z": 1 + slots, "xz": d + 1 + slots, "tally": POSITION + d}
+    known |= {
+        "parts": seats * PARTS_PER_SEAT,
+        "trials": seats * TRIALS_PER_SEAT,
+        "groups": 2 + slots,
+        "sum": 1 + d,
+    }
+    known.update(size._asdict().items())
+    s = State.zeros(
+        {
+            name: tuple(int(known.get(n, n)) for n in lengths)
+            for name, (_, lengths) in (ARRAYS | SCRATCH).items()
+        }
     )
     s.seats["id"] = s.slots["column"] = s.levels["next"] = s.levels["slot"] = NONE
+    s.favour[...] = 1.0
     return s
 
 
 def resized(s: State, size: Size) -> State:
     """The same state with more room."""
-    larger = allocate(size, s.tuning)
-    for name in State._fields:
-        old, new = getattr(s, name), getattr(larger, name)
-        new[tuple(map(slice, old.shape))] = old
+    larger = allocate(size)
+    for name in ARRAYS:
+        old = getattr(s, name)
+        getattr(larger, name)[tuple(map(slice, old.shape))] = old
     return larger
 
 

@@ -21,10 +21,11 @@ from vowelstream.learner.kernels.parts import (
     solve,
     weight_of,
 )
-from vowelstream.learner.kernels.state import BIRTH, SKEW_SPLIT, State
+from vowelstream.learner.kernels.state import BACKGROUND, BIRTH, FILL, NONE, SKEW_SPLIT, State
 
 LEAST_COVER = 0.02  # a trial skips a token of which its parents take less
 MOST_RATIO = 50.0  # no single token counts for more than this
+ALLOPHONIC = 0.92  # halves whose shares of a context differ by more are variants of one category
 LEAST_TOKENS = 8.0  # behind a new category
 
 
@@ -44,10 +45,15 @@ def hear_trial(s: State, t: int, density: float) -> None:
         return
     first, stop = trial["first"], trial["first"] + trial["n_children"]
     leans = joint = 0.0
+    inside = False
+    for a in range(1, s.clock[0]["n_active"]):
+        inside |= s.active[a] == 1 + trial["slot"]
     for p in range(first, stop):
         part = s.parts[p]
         lean = part["weight"]
-        if trial["n_parents"] > 1:
+        if trial["slot"] != NONE:
+            lean *= part["side"] if inside else 1.0 - part["side"]
+        elif trial["n_parents"] > 1:
             lean *= s.seats[part["heir"]]["prior"] / weight_of(s, part["heir"])
         part["density"] = lean * evaluate(s, p)
         leans += lean
@@ -85,15 +91,26 @@ def parents_weight(s: State, t: int) -> float:
 
 
 @kernel
+def child_memory(s: State, age: float, weight: float) -> float:
+    """Short while a child explores, so that EM moves quickly, and then long, so that it is scored fairly."""
+    tuning = s.tuning[0]
+    settled = max(0.0, age - weight * tuning["exploration"])
+    return min(memory(s, age - settled, 1.0) + tuning["child_growth"] * settled, tuning["memory_cap"])
+
+
+@kernel
 def refresh_trial(s: State, t: int) -> None:
     """The M-step of a trial's children."""
-    trial, tuning = s.trials[t], s.tuning[0]
+    trial, tuning, d = s.trials[t], s.tuning[0], s.world.shape[1]
     first, stop = trial["first"], trial["first"] + trial["n_children"]
     trial["stale"] = False
     mass = age = 0.0
     for p in range(first, stop):
-        forget(s, p)
+        forget(s, p, child_memory(s, s.parts[p]["age"], s.parts[p]["weight"]))
         mass += s.parts[p]["mass"]
+        if trial["slot"] != NONE:
+            side = s.scatter[p, d + 1 + trial["slot"], d] / s.scatter[p, d, d]
+            s.parts[p]["side"] = min(max(side, 1e-3), 1.0 - 1e-3)
         age += s.parts[p]["age"]
     if trial["kind"] == BIRTH:
         heard = s.clock[0]["tokens"] - trial["started"] + 0.1 * s.clock[0]["changed"] + 20.0
@@ -101,7 +118,7 @@ def refresh_trial(s: State, t: int) -> None:
             mass / min(heard, s.clock[0]["tokens"] - trial["started"] + 200.0), 0.9
         )
     else:
-        kept = min(1.0, memory(s, age, 1.0) / mass)
+        kept = min(1.0, child_memory(s, age, 1.0) / mass)
         for p in range(first, stop):
             s.parts[p]["weight"] = s.parts[p]["mass"] / mass
             s.parts[p]["mass"] *= kept
@@ -124,8 +141,17 @@ def set_category_cost(s: State) -> None:
     """What one more category costs on each token. A replayed token is no new evidence."""
     clock, tuning, d = s.clock[0], s.tuning[0], s.world.shape[1]
     tokens = max(min(float(clock["tokens"]), clock["distinct"], tuning["horizon"]), 2.0)
-    parameters = 1 + d + d * (d + 1) / 2
-    clock["category_cost"] = tuning["bic_share"] * parameters / 2 * math.log(tokens) / tokens
+    clock["category_cost"] = (tuning["cost"] + tuning["feature_cost"] * d) / tokens
+
+
+@kernel
+def weight_at_stake(s: State, t: int) -> float:
+    """The weight of the category that a trial would add or remove: the lighter of the two that it parts."""
+    trial, first = s.trials[t], s.trials[t]["first"]
+    if trial["n_children"] < trial["n_parents"]:
+        return min(weight_of(s, trial["parents"][0]), weight_of(s, trial["parents"][1]))
+    second = first if trial["kind"] == BIRTH else first + 1
+    return parents_weight(s, t) * min(s.parts[first]["weight"], s.parts[second]["weight"])
 
 
 @kernel
@@ -133,8 +159,9 @@ def weigh_trial(s: State, t: int, tokens: int) -> None:
     """Add the last `tokens` tokens to a trial's evidence, which never falls below zero."""
     trial, tuning, clock = s.trials[t], s.tuning[0], s.clock[0]
     tail = max(clock["tail"], 0.0)
-    toll = (tuning["toll"] + tuning["tail_toll"] * tail) * trial["covered"]
-    cost = (trial["n_children"] - trial["n_parents"]) * (clock["category_cost"] * tokens + toll)
+    toll = (tuning["toll"] + tuning["tail_toll"] * tail) * weight_at_stake(s, t) * tokens
+    added = 0.5 if trial["kind"] == FILL else trial["n_children"] - trial["n_parents"]
+    cost = added * (clock["category_cost"] * tokens + toll)
     cost += (tuning["overlap_toll"] + tuning["tail_overlap_toll"] * tail) * trial["overlap"]
     trial["evidence"] = max(0.0, trial["evidence"] + math.log(trial["ratio"] + 1e-300) - cost)
     trial["patience"] -= tokens * 0.1 if trial["kind"] == BIRTH else max(trial["covered"], 0.01 * tokens)
@@ -153,9 +180,18 @@ def weigh_drop(s: State, k: int, tokens: int) -> None:
 @kernel
 def children_are_categories(s: State, t: int) -> bool:
     """Whether the children of a trial that adds a category are far enough apart, and heard often enough."""
-    trial, least = s.trials[t], s.tuning[0]["separation"]
+    trial, least = (
+        s.trials[t],
+        s.tuning[0]["separation"] + s.tuning[0]["tail_separation"] * max(s.clock[0]["tail"], 0.0),
+    )
     first, stop = trial["first"], trial["first"] + trial["n_children"]
     weight = parents_weight(s, t)
+    if trial["kind"] != BIRTH and not s.parts[first]["held"]:
+        least = s.tuning[0][
+            "free_separation"
+        ]  # nearer halves may only be fitting allophones of unequal spread
+    if trial["slot"] != NONE and abs(s.parts[first]["side"] - s.parts[first + 1]["side"]) > ALLOPHONIC:
+        return False
     for p in range(first, stop):
         if min(s.parts[p]["age"], weight * s.parts[p]["weight"] * s.clock[0]["distinct"]) < LEAST_TOKENS:
             return False
@@ -163,6 +199,8 @@ def children_are_categories(s: State, t: int) -> bool:
             if separation(s, p, q) < least:
                 return False
     if trial["kind"] == BIRTH:
+        if s.parts[first]["weight"] < 0.2 * min(weight_of(s, BACKGROUND), 0.1):
+            return False  # it may be a mere lump in the background
         for n in range(1, s.clock[0]["n_live"]):
             if separation(s, first, part_of(s.live[n])) < least:
                 return False

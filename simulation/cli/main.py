@@ -3,6 +3,8 @@
 import argparse
 import importlib
 import inspect
+import io
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -11,6 +13,7 @@ from vowelstream.simulation.cli import commands
 
 USER_ERROR = 2
 INTERRUPTED = 130
+PIPE_CLOSED = 141
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -28,11 +31,17 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # IPA does not fit the code page of a Windows pipe
     args = build_parser().parse_args(argv)
     from vowelstream.streams.errors import InputError
 
     try:
         args.command(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
     except InputError as error:
         print(f"vowelstream: {error}", file=sys.stderr)
         return USER_ERROR
