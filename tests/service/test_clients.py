@@ -2,11 +2,12 @@
 
 import dataclasses
 import json
+import resource
 import shutil
 
 import pandas as pd
 import pytest
-from support.services import PATIENCE, free_port, mosquitto_pub, tables, until
+from support.services import PATIENCE, free_port, mosquitto_pub, tables, until, vowelstream
 
 from vowelstream.learner import create
 from vowelstream.simulation.service.listener import Listener
@@ -14,6 +15,7 @@ from vowelstream.simulation.settings import Settings
 from vowelstream.simulation.viewer import read_history
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.mqtt.address import Address
+from vowelstream.streams.mqtt.gate import parse
 
 TOPIC = "vowelstream/s/tokens"
 SETTINGS = Settings(("single-stage", "two-stage", "supervised"), infants=1, tokens=3000, checkpoints=2)
@@ -85,3 +87,20 @@ def test_an_open_ended_run_writes_its_tables_when_stopped_and_can_go_on(embedded
     (tmp_path / "journal.jsonl").unlink()
     with pytest.raises(InputError, match="lacks tokens"):
         Listener(embedded, "s", endless, tmp_path)
+
+
+def test_a_full_disk_stops_the_listener_and_loses_no_journalled_token(embedded, lines, tmp_path):
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+
+    settings, out = Settings(("mixture",), infants=1, tokens=3000, checkpoints=0), tmp_path / "out"
+    command = ["listen", "--stream", "s", "--broker", embedded, "--out", out, *settings.arguments()]
+    with vowelstream(tmp_path / "log", *command, preexec_fn=small_disk) as listener:
+        listener.says("listening")
+        mosquitto_pub(embedded.port, TOPIC, lines)
+        assert listener.wait() == 2
+        assert "Cannot write" in listener.output and "Traceback" not in listener.output
+    kept = (out / "journal.jsonl").read_bytes().count(b"\n")
+    assert 0 < kept < 3000
+    assert feed(embedded, out, lines[kept:], 3000, settings).infants["attended"].item() == 3000
+    assert list(map(parse, (out / "journal.jsonl").read_bytes().splitlines())) == list(map(parse, lines))
