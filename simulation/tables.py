@@ -9,7 +9,7 @@ from vowelstream.simulation.history import History
 from vowelstream.simulation.manifest import Manifest
 from vowelstream.simulation.store import writing
 from vowelstream.simulation.summary import compare, summarise
-from vowelstream.simulation.viewer import open_folder
+from vowelstream.simulation.viewer import open_folder, read_history
 from vowelstream.streams.csv_out import write_csv
 
 MANIFEST = "manifest.json"
@@ -51,8 +51,18 @@ def write_tables_if_due(folder: Path, manifest: Manifest) -> None:
             return
         for name, frame in (tables(last) | {"events": _all_events(folder, manifest)}).items():
             write_csv(frame, folder / f"{name}.csv")
+        _write_report(folder, manifest)
         partial.write_bytes(text)
         partial.replace(path)
+
+
+def _write_report(folder: Path, manifest: Manifest) -> None:
+    # The charts take a second to import, and a caller of `tables` may not want them.
+    from vowelstream.simulation.charts.catalogue import INFANTS_IN_DETAIL
+    from vowelstream.simulation.report import write_report
+
+    infants = range(min(manifest.settings.infants, INFANTS_IN_DETAIL))
+    write_report(read_history(folder, infants), folder / "report.html")
 
 
 def _all_events(folder: Path, manifest: Manifest) -> pd.DataFrame:

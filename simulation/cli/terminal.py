@@ -75,4 +75,5 @@ def print_results(controller: "Controller") -> None:
     text = f"{verdict(read_history(folder, at='last'))}\nThe tables and report.html are in {folder}."
     # A Windows pipe may have no way to spell IPA.
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    with contextlib.suppress(BrokenPipeError):  # as in `vowelstream run ... | head`
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
