@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import importlib
 import importlib.util
+import ipaddress
 import os
 import runpy
 import signal
@@ -22,6 +23,7 @@ from vowelstream.streams.mqtt.address import LOOPBACK
 USUAL_PORT = 8501
 START_SECONDS = 120
 STOP_SECONDS = 3
+MAX_UPLOAD_MB = 50
 
 SERVER_OPTIONS = {
     "server.headless": "true",
@@ -31,22 +33,37 @@ SERVER_OPTIONS = {
     "browser.serverAddress": LOOPBACK,
     "global.developmentMode": "false",
     "logger.hideWelcomeMessage": "true",
+    "server.maxUploadSize": str(MAX_UPLOAD_MB),
+    "runner.magicEnabled": "false",
+    "runner.postScriptGC": "false",  # a full collection after each redraw would cost more than the redraw
+    "client.toolbarMode": "viewer",
+    "client.disableDataExport": "true",  # its PNG is a screen grab; Saved runs has the real downloads
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": "false",
+    "theme.light.primaryColor": "#2b3a52",
+    "theme.light.textColor": "#1c2430",
+    "theme.dark.primaryColor": "#687da3",
+    "theme.dark.textColor": "#e6eaf0",
+    "theme.dark.backgroundColor": "#11151c",
 }
+# Loaded before the server answers, so that the first page is as quick as any other.
+PRELOADED = ("vowelstream.learner", "vowelstream.simulation.report", "vowelstream.streams.opening")
 
 
 @dataclass(frozen=True)
 class Dashboard:
     process: "subprocess.Popen[bytes]"
     port: int
+    host: str = LOOPBACK
 
     @property
     def url(self) -> str:
-        return f"http://{LOOPBACK}:{self.port}"
+        return f"http://[{self.host}]:{self.port}" if ":" in self.host else f"http://{self.host}:{self.port}"
 
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + START_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
-            connection = http.client.HTTPConnection(LOOPBACK, self.port, timeout=5)
+            connection = http.client.HTTPConnection(self.host, self.port, timeout=5)
             with contextlib.suppress(OSError, http.client.HTTPException), contextlib.closing(connection):
                 connection.request("GET", "/_stcore/health")
                 if connection.getresponse().status == http.HTTPStatus.OK:
@@ -63,18 +80,28 @@ def dashboard_process(
     port = _free_port(host, port)
     options = SERVER_OPTIONS | {"server.address": host, "server.port": str(port)}
     flags = [f"--{name}={value}" for name, value in options.items()]
+    if is_loopback(host):
+        # Another site could point its own name at this machine, and so read the page as its user.
+        flags += [f"--server.allowedHosts={name}" for name in dict.fromkeys([host, LOOPBACK, "localhost"])]
+        arguments = [*arguments, "--private"]
     # -P keeps the user's working folder off the import path.
     command = [sys.executable, "-P", "-m", __name__, "run", str(_app()), *flags, "--", *arguments]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
     ) as process:
         try:
-            yield Dashboard(process, port)
+            yield Dashboard(process, port, {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host))
         finally:
             process.terminate()
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(STOP_SECONDS)
             process.kill()
+
+
+def is_loopback(host: str) -> bool:
+    with contextlib.suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
 
 
 def _app() -> Path:
@@ -84,9 +111,15 @@ def _app() -> Path:
 
 
 def _free_port(host: str, wanted: int | None) -> int:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     for port in (USUAL_PORT, 0) if wanted is None else (wanted,):
-        with contextlib.suppress(OSError, OverflowError), socket.create_server((host, port)) as probe:
+        with (
+            contextlib.suppress(OSError, OverflowError, UnicodeError),
+            socket.create_server((host, port), family=family) as probe,
+        ):
             return int(probe.getsockname()[1])
+    if wanted is None:
+        raise InputError(f"The dashboard cannot listen on {host}. Give --host an address of this machine.")
     raise InputError(f"The dashboard cannot use port {wanted} on {host}. Choose another with --port.")
 
 
@@ -96,6 +129,8 @@ def _serve() -> None:
     vars(importlib.import_module("streamlit.net_util")).update(
         get_external_ip=lambda: None, get_internal_ip=lambda: None
     )
+    for module in PRELOADED:
+        importlib.import_module(module)
     runpy.run_module("streamlit", run_name="__main__")
 
 

@@ -7,8 +7,9 @@ from vowelstream.simulation.charts import curves
 from vowelstream.simulation.charts.confusion import confusion
 from vowelstream.simulation.charts.figure import Figure, side_by_side
 from vowelstream.simulation.charts.geometry import COVERAGE, usual_axes
+from vowelstream.simulation.charts.plane import Plane
 from vowelstream.simulation.charts.shifts import shifts
-from vowelstream.simulation.charts.vowels import Plane, vowel_charts
+from vowelstream.simulation.charts.vowels import vowel_charts
 from vowelstream.simulation.charts.words import counted, source_name
 from vowelstream.simulation.history import History
 from vowelstream.streams.errors import InputError
@@ -16,6 +17,8 @@ from vowelstream.streams.source import SourceInfo
 from vowelstream.streams.text import label, listing
 
 CHARTS = ("counts", "vowels", "scores", "shifts", "discrimination", "confusion")
+OF_ONE_INFANT = ("vowels", "confusion")
+OVERLAID = ("counts", "scores")
 INFANTS_IN_DETAIL = 20  # whose whole lives are read for the shift and discrimination curves
 
 
@@ -48,13 +51,14 @@ def available(source: SourceInfo) -> list[str]:
     return [name for name in CHARTS if len(curves.sounds(source)) >= needs.get(name, 0)]
 
 
-def measures(source: SourceInfo) -> list[str]:
-    """The columns of the curves that this source can fill, with the usual score first."""
+def measures(*sources: SourceInfo) -> list[str]:
+    """The columns of the curves that all these sources can fill, with the usual score first."""
     keyless = ["log_likelihood", "categories", "rules"]
-    keyed = [name for name in curves.MEASURES if name not in keyless]
-    return [
-        name for name in keyed if (source.phones if name.startswith("phone_") else source.phonemes)
-    ] + keyless
+
+    def scored(name: str) -> bool:
+        return all(source.phones if name.startswith("phone_") else source.phonemes for source in sources)
+
+    return [name for name in curves.MEASURES if name not in keyless and scored(name)] + keyless
 
 
 def chart(name: str, history: History, view: View = View()) -> Figure:
@@ -64,6 +68,15 @@ def chart(name: str, history: History, view: View = View()) -> Figure:
         cause = "needs an answer key" if name in CHARTS else "does not exist"
         raise InputError(f"The chart {name!r} {cause}. This run has {', '.join(available(source))}.")
     return _DRAW[name](history, view)
+
+
+def overlaid(name: str, first: History, second: History, view: View) -> Figure:
+    """One of `OVERLAID`, for two runs."""
+    if name not in OVERLAID:
+        raise InputError(f"The chart {name!r} cannot show two runs. Use {' or '.join(OVERLAID)}.")
+    known = measures(first.manifest.source, second.manifest.source)
+    measure = "categories" if name == "counts" else _among("measure", view.measure, known) or known[0]
+    return curves.overlay(first, second, measure, view.log)
 
 
 def credited(figure: Figure, *histories: History) -> Figure:

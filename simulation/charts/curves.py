@@ -28,7 +28,7 @@ MEASURES = {
     "rules": "Rules",
 }
 MOST_ON_A_LINEAR_AXIS = 30
-LIFT = 0.009  # of the y axis, between one series and the next
+LIFT = 0.014  # of the y axis, between one series and the next
 
 
 def compared(learners: Sequence[str]) -> list[str]:
@@ -76,7 +76,7 @@ def scores(history: History, measure: str = "pairwise_f", log: bool = True) -> F
     elif history.manifest.source.phonemes:
         caption += "Add the supervised learner to see the ceiling."
     return line_figure(
-        MEASURES[measure], f"{caption} {KEY}".strip(), _legend(tracks), _ceiling_first(tracks), axes
+        MEASURES[measure], f"{caption} {KEY}".strip(), _legend(tracks), _ceiling_last(tracks), axes
     )
 
 
@@ -103,7 +103,7 @@ def discrimination(history: History, pair: tuple[str, str], log: bool = True) ->
     aim = "They are one phoneme, so an adult is near 0." if len(phonemes) == 1 else "They are two phonemes."
     caption = f"1: always heard as different phonemes. 0: not told apart. {aim} {KEY}{sampled(history)}"
     axes = Axes(_end(history), log, (-0.04, 1.04), "Discrimination")
-    return line_figure(f"Telling {a} from {b}", caption, _legend(tracks), _ceiling_first(tracks), axes)
+    return line_figure(f"Telling {a} from {b}", caption, _legend(tracks), _ceiling_last(tracks), axes)
 
 
 def overlay(first: History, second: History, measure: str = "categories", log: bool = True) -> Figure:
@@ -149,8 +149,8 @@ def _legend(tracks: Sequence[Track]) -> list[Series]:
     return [one.series for one in tracks]
 
 
-def _ceiling_first(tracks: Sequence[Track]) -> list[Track]:
-    return sorted(tracks, key=lambda one: one.series.learner != CEILING)
+def _ceiling_last(tracks: Sequence[Track]) -> list[Track]:
+    return sorted(tracks, key=lambda one: one.series.learner == CEILING)
 
 
 def _end(history: History) -> int:

@@ -42,6 +42,7 @@ class Figure:
     margins: Margins = Margins()  # noqa: RUF009 - a tuple
     width: int = 560
     height: int = 320
+    panels: tuple["Figure", ...] = ()
 
     def standalone(self, titled: bool = True) -> Spec:
         """A specification that holds its own data."""
@@ -67,6 +68,7 @@ def side_by_side(title: str, figures: Sequence[Figure], columns: int = 3) -> Fig
         title=title,
         spec={"concat": panels, "columns": columns, "spacing": 28},
         tables={name: table for one in figures for name, table in one.tables.items()},
+        panels=tuple(figures),
         width=first.width * min(len(figures), columns),
     )
 

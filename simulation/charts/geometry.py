@@ -65,4 +65,5 @@ def usual_axes(features: list[str]) -> tuple[str, str | None]:
 
 
 def axis_title(feature: str, unit: Unit) -> str:
-    return printable(feature, 30) + (f" ({printable(unit.name, 30)})" if unit.name else "")
+    flat = re.sub(r" \((.*)\)$", r", \1", printable(unit.name, 30))  # no brackets within brackets
+    return printable(feature, 30) + (f" ({flat})" if flat else "")

@@ -91,7 +91,8 @@ def line_figure(
     notes: Sequence[Note] = (),
     thin: bool = True,
 ) -> Figure:
-    drawn = [(legend.index(one.series), one) for one in tracks if len(one.tokens)]
+    """The first track is drawn on top."""
+    drawn = [(legend.index(one.series), one) for one in reversed(tracks) if len(one.tokens)]
     cohort = [_cohort(line, code, one) for line, (code, one) in enumerate(drawn)]
     infants = [_infants(line, code, one) for line, (code, one) in enumerate(drawn) if thin]
     start = 0 if not axes.log else FIRST_CHECKPOINT if axes.end > 2 * FIRST_CHECKPOINT else 1
@@ -174,15 +175,18 @@ def _spec(legend: tuple[Series, ...], log: bool, values: Values) -> Spec:
     colours = [LEARNER_COLOURS[series.learner] for series in legend]
     dashes = alt.Scale(domain=codes, range=[list(DASHED if series.dashed else SOLID) for series in legend])
     stroke = alt.Stroke("series:N", scale=alt.Scale(domain=codes, range=colours), legend=key)
-    # Legends of one domain are merged, so the channels that want none have a spare value in theirs.
-    unkeyed = [*codes, -1]
-    shapes = alt.Scale(domain=unkeyed, range=[LEARNER_SHAPES[series.learner] for series in legend])
-    fill = alt.Fill("series:N", scale=alt.Scale(domain=unkeyed, range=colours), legend=None)
+    # Bands and heads take their looks with no scale, whose legend would be merged with the lines'.
+    shapes = [LEARNER_SHAPES[series.learner] for series in legend]
+    looks = {
+        name: f"{json.dumps(each)}[datum.series]" for name, each in (("fill", colours), ("shape", shapes))
+    }
+    fill = alt.Fill("fill:N", scale=None)
     lines: dict[str, Any] = {"x": x, "y": y, "detail": "line:N"}
     notes = drawing("notes").encode(y=y)
     ruled, beside = notes.transform_filter("datum.ruled"), notes.transform_filter("!datum.ruled")
     return layered(
         drawing("cohort")
+        .transform_calculate(fill=looks["fill"])
         .mark_area(opacity=0.14, clip=True)
         .encode(x=x, y=alt.Y("low:Q"), y2="high:Q", detail="line:N", fill=fill),
         ruled.mark_rule(color=INK, opacity=0.55, strokeDash=[2, 3]),
@@ -193,12 +197,11 @@ def _spec(legend: tuple[Series, ...], log: bool, values: Values) -> Spec:
         .mark_line(strokeWidth=3, strokeJoin="round", clip=True)
         .encode(**lines, stroke=stroke, strokeDash=alt.StrokeDash("series:N", scale=dashes, legend=key)),
         drawing("heads")
+        .transform_calculate(fill=looks["fill"], shape=looks["shape"])
         .transform_filter(f"inrange(datum.tokens, pluck(data('{FRAME}'), 'x'))")
         .transform_filter(f"inrange(datum.y, pluck(data('{FRAME}'), 'y'))")
         .mark_point(size=80, opacity=1, strokeWidth=0, aria=True)
-        .encode(
-            x=x, y=y, fill=fill, shape=alt.Shape("series:N", scale=shapes, legend=None), description="tip:N"
-        ),
+        .encode(x=x, y=y, fill=fill, shape=alt.Shape("shape:N", scale=None), description="tip:N"),
         ruled.mark_text(align="left", baseline="bottom", x=6, dy=-4).encode(text="text:N"),
         beside.mark_text(align="left", x="width", dx=10, limit=106).encode(text="text:N"),
         drawing("cohort").mark_circle(size=220, opacity=0, clip=True).encode(x=x, y=y, tooltip="tip:N"),

@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import altair as alt
@@ -18,35 +17,24 @@ from vowelstream.simulation.charts.figure import (
     Figure,
     Spec,
     drawing,
-    frame,
-    framed_axis,
-    framed_scale,
     layered,
 )
-from vowelstream.simulation.charts.geometry import COVERAGE, Points
+from vowelstream.simulation.charts.geometry import Points
+from vowelstream.simulation.charts.plane import (
+    Plane,
+    plane_frame,
+    plane_position,
+    token_extents,
+    token_points,
+)
 from vowelstream.simulation.charts.style import DASHED, INK, LEARNER_COLOURS
 from vowelstream.simulation.history import Knowledge
 from vowelstream.streams.text import printable
 
 MOST_CATEGORIES = 60  # the heaviest; a young OME learner has hundreds
 TOKEN_SHAPES = ["circle", "triangle-up", "cross", "square"]
-STRIP = (-0.3, 1.15)  # the y axis for one feature: tokens below 0, and bells up to 1
 
 Row = dict[Any, Any]
-
-
-@dataclass(frozen=True)
-class Plane:
-    """What a vowel chart shows. With no `y`, categories are bells over a strip of tokens."""
-
-    x: str
-    y: str | None
-    coverage: float = COVERAGE
-    context: str | None = None
-
-    @property
-    def features(self) -> list[str]:
-        return [self.x] if self.y is None else [self.x, self.y]
 
 
 class _Blob(NamedTuple):
@@ -73,13 +61,14 @@ def vowel_charts(
         None,
     )
     recent = knowledge.recent[knowledge.recent["infant"] == infant]
-    spans = [extents.get(name, (0, 1)) for name in plane.features] + [STRIP] * (plane.y is None)
-    shared = {FRAME: _frame(knowledge, plane, spans), **_token_tables(recent, known.rules, plane)}
+    axes = plane_frame(knowledge.manifest.source.units, plane, extents)
+    spans = np.ptp(axes[["x", "y"]].to_numpy(), axis=0).tolist()
+    shared = {FRAME: axes, **_token_tables(recent, known.rules, plane)}
     rows = [table.to_dict("records") for table in (known.categories, known.phones, known.rules)]
     figures = []
     for learner in learners:
         categories, phones, rules = ([row for row in part if row["learner"] == learner] for part in rows)
-        sketch = _Sketch(plane, [high - low for low, high in spans], recent, categories, phones, rules)
+        sketch = _Sketch(plane, spans, recent, categories, phones, rules)
         tables = {f"{learner} outlines": sketch.outlines(), f"{learner} names": sketch.names()}
         spec = _spec(learner, plane.y is None)
         figures.append(Figure(learner, _caption(plane, rows[2]), spec, shared | tables, width=320))
@@ -90,7 +79,7 @@ def extents_of(knowledge: Knowledge, infant: int) -> dict[str, Extent]:
     """Each feature's range, from recent tokens or, without them, from the latest categories."""
     features = knowledge.manifest.source.units
     if len(knowledge.recent):
-        return {name: geometry.extent_of(knowledge.recent[f"value_{name}"]) for name in features}
+        return token_extents(knowledge.recent, features)
     rows = knowledge.categories[knowledge.categories["infant"] == infant]
     rows = rows[rows["tokens"] == rows["tokens"].max()]
     ends = {
@@ -154,7 +143,7 @@ class _Sketch:
             if not self._phones:
                 yield "variant", self._outline(moved)
             start, end = self._centre(blob), self._centre(moved)
-            clear = min(0.04 / (math.hypot(*(end - start) / self._spans) or 1), 0.4)  # of the symbol
+            clear = min(0.06 / (math.hypot(*(end - start) / self._spans) or 1), 0.4)  # of the symbol
             yield "arrow", geometry.arrow(start + clear * (end - start), end, self._spans)
 
     def _blob(self, row: Row) -> _Blob:
@@ -189,21 +178,9 @@ def _density(blob: _Blob) -> float:
     return blob.weight / (math.sqrt(blob.covariance[0, 0]) or 1.0)
 
 
-def _frame(knowledge: Knowledge, plane: Plane, spans: list[Extent]) -> pd.DataFrame:
-    units = knowledge.manifest.source.units
-    x, y = (
-        (high, low) if name and geometry.is_formant(name) else (low, high)
-        for name, (low, high) in zip((plane.x, plane.y), spans, strict=True)
-    )
-    y_title = "How common" if plane.y is None else geometry.axis_title(plane.y, units[plane.y])
-    return frame(x, y, geometry.axis_title(plane.x, units[plane.x]), y_title)
-
-
 def _token_tables(recent: pd.DataFrame, rules: pd.DataFrame, plane: Plane) -> dict[str, pd.DataFrame]:
     marks, legend = mark_tokens(recent, rules, plane.context) if len(recent) else ([], [])
-    scatter = STRIP[0] * (0.15 + 0.75 * (recent["token"] * 0.618034 % 1))  # even, and fixed for each token
-    y = scatter if plane.y is None else recent[f"value_{plane.y}"]
-    tokens = pd.DataFrame({"x": recent[f"value_{plane.x}"], "y": y, "mark": marks})
+    tokens = token_points(recent, plane).assign(mark=marks)
     return {"tokens": tokens, "newest": tokens.tail(1), "marks": pd.DataFrame({"mark": legend})}
 
 
@@ -218,15 +195,11 @@ def _caption(plane: Plane, rules: list[Row]) -> str:
 @functools.cache
 def _spec(learner: str, strip: bool) -> Spec:
     colour = LEARNER_COLOURS[learner]
-    y_axis = framed_axis("y", tickCount=5, labels=not strip, ticks=not strip, grid=not strip)
-    place: dict[str, Any] = {
-        "x": alt.X("x:Q", scale=framed_scale("x"), axis=framed_axis("x", tickCount=4)),
-        "y": alt.Y("y:Q", scale=framed_scale("y"), axis=y_axis),
-    }
+    place = plane_position(strip)
     marks = alt.ExprRef("pluck(data('marks'), 'mark')")
     key = alt.Legend(title=None, labelLimit=76, columnPadding=8, symbolSize=60, symbolStrokeWidth=0)
     shape = alt.Shape("mark:N", scale=alt.Scale(domain=marks, range=TOKEN_SHAPES), legend=key)
-    shade = alt.Opacity("mark:N", scale=alt.Scale(domain=marks, range=[0.2, 0.55, 0.55, 0.45]), legend=key)
+    shade = alt.Opacity("mark:O", scale=alt.Scale(domain=marks, range=[0.2, 0.55, 0.55, 0.45]), legend=key)
 
     def lines(kind: str) -> alt.Chart:
         chart = drawing(f"{learner} outlines").transform_filter(f"datum.kind == '{kind}'")

@@ -36,7 +36,7 @@ def play(
     with contextlib.ExitStack() as stack:
         address = stack.enter_context(embedded_broker())
         dashboard = stack.enter_context(
-            dashboard_process(["--broker", str(address), "--stream", STREAM], port)
+            dashboard_process(["--broker", str(address), "--stream", STREAM, "--command", command], port)
         )
         publishing = Link(address, [publisher_for(source, Topics(STREAM), settings)]).start()
         stack.callback(publishing.close)

@@ -1,0 +1,133 @@
+"""The process in which visitors' cohorts learn, so that drawing and learning never wait for each other."""
+
+import atexit
+import importlib
+import multiprocessing
+import os
+import secrets
+import shutil
+import tempfile
+import threading
+from multiprocessing.managers import BaseManager
+from pathlib import Path
+from typing import Any
+
+from vowelstream.dashboard.recipe import Recipe
+from vowelstream.simulation.archive import Glimpse, Page, Query, Status
+from vowelstream.simulation.controller import Controller
+from vowelstream.simulation.pace import Pace
+
+GONE = "The process that ran this simulation has stopped. Reset starts it afresh."
+
+
+class Nursery:
+    """Starts its process when first needed, and again if it has died."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._cohorts: Any = None
+
+    def ready(self) -> Any:
+        with self._lock:
+            try:
+                if self._cohorts is not None and self._cohorts.alive():
+                    return self._cohorts
+            except (OSError, EOFError):
+                pass
+            manager: Any = _Manager(ctx=multiprocessing.get_context("spawn"))
+            manager.start(_move_in)
+            self._cohorts = manager.Cohorts()
+            return self._cohorts
+
+    def admit(self, recipe: Recipe, pace: Pace) -> "Simulation":
+        """A new simulation, paused before its first token."""
+        cohorts = self.ready()
+        return Simulation(cohorts, *cohorts.add(recipe, pace))
+
+
+class Simulation:
+    """A `Controller` in the nursery. `folder` holds its run until it is closed."""
+
+    def __init__(self, cohorts: Any, key: str, folder: Path) -> None:
+        self._cohorts, self._key, self.folder = cohorts, key, folder
+
+    def status(self) -> Status:
+        status: Status = self._call("status")
+        return status
+
+    def page(self, query: Query) -> Page:
+        page: Page = self._call("page", query)
+        return page
+
+    def glimpse(self, infant: int) -> Glimpse:
+        glimpse: Glimpse = self._call("glimpse", infant)
+        return glimpse
+
+    def start(self) -> None:
+        self._call("start")
+
+    def pause(self) -> None:
+        self._call("pause")
+
+    def step(self, tokens: int = 1) -> None:
+        self._call("step", tokens)
+
+    def set_pace(self, pace: Pace) -> None:
+        self._call("set_pace", pace)
+
+    def close(self) -> None:
+        self._call("close")
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        try:
+            return self._cohorts.call(self._key, method, *arguments)
+        except (OSError, EOFError):
+            raise TimeoutError(GONE) from None
+
+
+class _Cohorts:
+    """The nursery's own side."""
+
+    def __init__(self) -> None:
+        self._controllers: dict[str, Controller] = {}
+
+    def alive(self) -> bool:
+        return True
+
+    def add(self, recipe: Recipe, pace: Pace) -> tuple[str, Path]:
+        controller, key = (
+            Controller(recipe.open(), recipe.settings, pace=pace, command=recipe.command),
+            secrets.token_hex(),
+        )
+        self._controllers[key] = controller.pause()
+        return key, controller.store.folder
+
+    def call(self, key: str, method: str, *arguments: object) -> object:
+        controller = self._controllers.pop(key, None) if method == "close" else self._controllers.get(key)
+        if controller is None:
+            raise TimeoutError(GONE)
+        result = getattr(controller, method)(*arguments)
+        return None if result is controller else result
+
+
+class _Manager(BaseManager):
+    pass
+
+
+_Manager.register("Cohorts", _Cohorts)
+
+
+def _move_in() -> None:
+    """Keep every run in one scratch folder, which goes when the dashboard does, however it ends."""
+    scratch = tempfile.tempdir = tempfile.mkdtemp(prefix="vowelstream-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+
+    def leave_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(0)
+
+    threading.Thread(target=leave_with_parent, daemon=True).start()
+    importlib.import_module("vowelstream.simulation.cohort")

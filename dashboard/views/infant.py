@@ -1,0 +1,76 @@
+"""One infant's life, an age at a time."""
+
+import pandas as pd
+import streamlit as st
+
+from vowelstream.dashboard import display
+from vowelstream.dashboard.views import choices, masthead
+from vowelstream.simulation.charts import curves
+from vowelstream.simulation.charts.confusion import confusion
+from vowelstream.simulation.charts.contexts import context_names
+from vowelstream.simulation.charts.diary import changes, inventory
+from vowelstream.simulation.charts.figure import Figure
+from vowelstream.simulation.charts.vowels import vowel_charts
+from vowelstream.simulation.charts.words import source_name
+from vowelstream.simulation.history import History
+
+ACROSS = 3
+
+
+def show() -> None:
+    watch = masthead.current()
+    if watch is None:
+        return
+    sight = watch.look()
+    if sight.history is None or sight.history.curves.empty:
+        display.notice(masthead.explanation(watch, sight) or "There is no life to look back on yet.")
+        return
+    manifest = sight.history.manifest
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        title = st.container(width="stretch")
+        view = choices.vowel_view(manifest, context_names(sight.history.recent))
+        if sight.status.state != "ended":
+            st.button("Catch up", icon=":material/refresh:", help="Add the ages reached since")
+    with title:
+        display.heading(f"Infant {view.infant}", source_name(manifest.source), level=1)
+    life = watch.life(view.infant)
+    if life is None:
+        display.notice("This infant's life can no longer be fetched. Open the run's folder from Saved runs.")
+        return
+    age = _age(life)
+    learners = curves.compared(manifest.settings.learners)
+    extents = watch.extents(life, view.infant)
+    figures = vowel_charts(life, learners, view.plane(manifest.source), view.infant, age, extents)
+    across = 2 if len(learners) == 4 else min(len(learners), ACROSS)
+    for start in range(0, len(learners), across):
+        for figure, column in zip(figures[start:], st.columns(across, gap="large"), strict=False):
+            with column:
+                _learner(life, figure, view.infant, age)
+    display.text(f"{figures[0].caption} The tokens are the last that it heard, whatever the age.", "caption")
+
+
+def _age(life: History) -> int:
+    ages = sorted({one.tokens for one in life.details})
+    if len(ages) == 1:
+        display.text(f"This run kept one age: {ages[0]:,} tokens.")
+        return ages[0]
+    return int(st.select_slider("Age, in tokens heard", ages, ages[-1], "{:,}".format, key="age"))
+
+
+def _learner(life: History, vowels: Figure, infant: int, age: int) -> None:
+    learner = vowels.title
+    scores = life.curves.set_index(["learner", "infant", "tokens"])["pairwise_f"]
+    score = scores.get((learner, infant, age))
+    display.heading(learner, "" if pd.isna(score) else f"pairwise F {score:.2f}", level=2)
+    display.draw(vowels, "medium", f"Vowels of {learner}")
+    display.heading("Inventory")
+    display.table(inventory(life, learner, infant, age), "scrolls")
+    display.heading("Rules")
+    display.lines(life.describe_rules(learner, infant, age) or ["No rules."], "rules")
+    if curves.sounds(life.manifest.source):
+        figure = confusion(life, learner, infant, age)
+        display.heading("Where the test tokens go")
+        display.draw(figure, "medium", f"Confusion of {learner}")
+        display.text(figure.caption, "caption")
+    display.heading("Splits, merges and new rules", "latest first")
+    display.table(changes(life, learner, infant, age), "scrolls")

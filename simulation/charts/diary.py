@@ -1,0 +1,69 @@
+"""One learner's inventory and its changes, as tables to read."""
+
+from typing import Any
+
+import pandas as pd
+
+from vowelstream.simulation.charts.geometry import axis_title
+from vowelstream.simulation.history import Knowledge
+
+MOST_ROWS = 200
+CHANGES = {
+    "birth": "{what} {after} was born",
+    "split": "{what} {before} split into {after}",
+    "merge": "{whats} {before} merged into {after}",
+    "drop": "{what} {before} was dropped",
+    "rule": "a rule for {context} was adopted{whose}",
+    "unrule": "a rule for {context} was given up{whose}",
+    "regroup": "{whats} {both} were regrouped",
+}
+
+
+def inventory(knowledge: Knowledge, learner: str, infant: int, tokens: int) -> pd.DataFrame:
+    rows, phones = (
+        table[(table["learner"] == learner) & (table["infant"] == infant) & (table["tokens"] == tokens)]
+        for table in (knowledge.categories, knowledge.phones)
+    )
+    rows = rows.sort_values(["name", "category"]).head(MOST_ROWS)
+    columns = {"Category": rows["category"].tolist()}
+    if knowledge.manifest.source.phonemes:
+        columns["Mostly"] = [f"/{name}/" for name in rows["name"]]
+    if len(phones):
+        columns["Phones"] = [
+            ", ".join(map(str, phones["phone"][phones["category"] == one])) for one in rows["category"]
+        ]
+    columns["Share"] = [f"{weight:.0%}" for weight in rows["weight"]]
+    for name, unit in knowledge.manifest.source.units.items():
+        columns[axis_title(name, unit)] = [_round(mean) for mean in rows[f"mean_{name}"]]
+    return pd.DataFrame(columns)
+
+
+def changes(knowledge: Knowledge, learner: str, infant: int, tokens: int) -> pd.DataFrame:
+    """Up to a checkpoint, latest first."""
+    events = knowledge.events
+    events = events[
+        (events["learner"] == learner) & (events["infant"] == infant) & (events["tokens"] <= tokens)
+    ]
+    rows = [(f"{row['token']:,}", _change(row)) for row in events.tail(MOST_ROWS).to_dict("records")[::-1]]
+    return pd.DataFrame(rows, columns=["Token", "Change"])
+
+
+def _change(event: dict[Any, Any]) -> str:
+    before, after = (" and ".join(event[side].split()) for side in ("before", "after"))
+    what, whats = ("phone", "phones") if event["learner"] == "two-stage" else ("category", "categories")
+    level = "" if pd.isna(event["value"]) or event["value"] == "True" else f" = {event['value']}"
+    both = after or before
+    return CHANGES.get(event["kind"], "{kind}: {both}").format(
+        kind=event["kind"],
+        what=what,
+        whats=whats,
+        before=before,
+        after=after,
+        both=both,
+        context=f"{event['context']}{level}",
+        whose=f" in {whats if ' ' in both else what} {both}" * bool(both),
+    )
+
+
+def _round(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
