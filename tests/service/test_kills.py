@@ -53,6 +53,6 @@ def test_killing_each_process_changes_no_table(kind, inuktitut, tmp_path):
             publisher.restart()
             assert (listener.wait(), publisher.wait()) == (0, 0), listener.output + publisher.output
             assert tables(out) == tables(tmp_path / "run")
-            assert "vega" in (out / "report.html").read_text(encoding="utf-8")
+            assert "<svg" in (out / "report.html").read_text(encoding="utf-8")
             assert "Resuming" in listener.output and "Waiting for 1 listener" in publisher.output
             assert "Traceback" not in listener.output + publisher.output + broker.output
