@@ -42,7 +42,7 @@ def raise_infant(source: Source, settings: Settings = _DEFAULTS, infant: int = 0
 
     They do not depend on `settings.infants`. `Settings(checkpoints=0)` gives only the last rows.
     """
-    manifest, records = _live(source, settings, infant)
+    manifest, records = infant_records(source, settings, infant)
     seed = infant_seed(manifest.settings.seed, infant)
     return [
         dict(zip(frames.CURVE_COLUMNS, frames.curve_row(scores, seed), strict=True)) for scores, _ in records
@@ -51,7 +51,7 @@ def raise_infant(source: Source, settings: Settings = _DEFAULTS, infant: int = 0
 
 def infant_history(source: Source, settings: Settings = _DEFAULTS, infant: int = 0) -> History:
     """As `raise_infant`, with the infant's categories, rules and confusion tables too."""
-    manifest, records = _live(source, settings, infant)
+    manifest, records = infant_records(source, settings, infant)
     curves = frames.curves([scores for scores, _ in records], settings.seed)
     return History(manifest, curves, [details for _, details in records], None)
 
@@ -61,7 +61,8 @@ def saved_learners(folder: Path | str) -> dict[tuple[str, int], Learner]:
     return {(state.learner, state.infant): restore(state) for state in FolderArchive(Path(folder)).states()}
 
 
-def _live(source: Source, settings: Settings, infant: int) -> tuple[Manifest, list[Record]]:
+def infant_records(source: Source, settings: Settings, infant: int) -> tuple[Manifest, list[Record]]:
+    """Raise one infant in this thread, and return its records at every checkpoint."""
     feed = SourceFeed(source, settings)
     manifest, total = Manifest.new(settings, feed.origin()), feed.total
     return manifest, Infant(manifest, infant).hear(

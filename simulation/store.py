@@ -60,13 +60,7 @@ class Store:
         with contextlib.ExitStack() as opened, writing(folder):
             folder.mkdir(parents=True, exist_ok=True)
             _refuse_to_overwrite(folder)
-            try:
-                # A viewer holds the lock for an instant, to see whether the run is alive.
-                opened.enter_context(filelock.FileLock(folder / LOCK, timeout=0.5, thread_local=False))
-            except filelock.Timeout:
-                raise InputError(
-                    f"Another process is writing to {folder}. Stop it, or choose another --out."
-                ) from None
+            opened.enter_context(lock(folder))
             self._db = sqlite3.connect(folder / DATABASE, isolation_level=None, check_same_thread=False)
             opened.callback(self._db.close)
             if not has_tables(self._db, folder):
@@ -119,6 +113,17 @@ class Store:
         with writing(self.folder), self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield
+
+
+def lock(folder: Path) -> contextlib.AbstractContextManager[object]:
+    """Become the folder's one writer, until the context ends or the process does."""
+    try:
+        # A viewer holds the lock for an instant, to see whether the run is alive.
+        return filelock.FileLock(folder / LOCK, thread_local=False).acquire(timeout=0.5)
+    except filelock.Timeout:
+        raise InputError(
+            f"Another process is writing to {folder}. Stop it, or choose another --out."
+        ) from None
 
 
 @contextlib.contextmanager

@@ -17,6 +17,13 @@ def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
 
 
+def show(text: str) -> None:
+    """Print to standard output, which on Windows may have no way to spell IPA."""
+    encoding = sys.stdout.encoding or "utf-8"
+    with contextlib.suppress(BrokenPipeError):  # as in `vowelstream run ... | head`
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
 def stop_on_signals() -> None:
     """Make SIGTERM as orderly as Ctrl-C. A shell's background jobs start with Ctrl-C ignored."""
     if threading.current_thread() is threading.main_thread():
@@ -72,8 +79,4 @@ def print_results(controller: "Controller") -> None:
     from vowelstream.simulation.viewer import read_history
 
     folder = controller.store.folder
-    text = f"{verdict(read_history(folder, at='last'))}\nThe tables and report.html are in {folder}."
-    # A Windows pipe may have no way to spell IPA.
-    encoding = sys.stdout.encoding or "utf-8"
-    with contextlib.suppress(BrokenPipeError):  # as in `vowelstream run ... | head`
-        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    show(f"{verdict(read_history(folder, at='last'))}\nThe tables and report.html are in {folder}.")
