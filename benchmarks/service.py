@@ -79,13 +79,16 @@ def cohort(folder):
     records, scoring = Infant.records, []
 
     def timed(*arguments):
-        began = time.perf_counter()
+        began = time.thread_time()
         result = records(*arguments)
-        scoring.append(time.perf_counter() - began)
+        scoring.append(time.thread_time() - began)
         return result
 
     Infant.records = timed
-    total = sum(seconds(raise_infant, source, Settings(), infant) for infant in range(20))
+    began = time.thread_time()
+    for infant in range(20):
+        raise_infant(source, Settings(), infant)
+    total = time.thread_time() - began
     Infant.records = records
     print(f"scoring: {sum(scoring) / total:.0%} of a default cohort's {total:.2f} s of learning and scoring")
 

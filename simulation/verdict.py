@@ -44,6 +44,8 @@ def caveats(manifest: Manifest) -> Iterator[str]:
         yield f"The {source.corpus_size:,} distinct tokens were replayed, {times:,.1f} times each."
     if not source.synthetic:
         yield "Scores are on the tokens that infants learn from: none is held out."
+    if manifest.settings.same_stream or manifest.origin.kind != "source":
+        yield "All infants heard one stream, so they differ by seed alone and agree more than samples would."
     yield "Intervals are 95%, over infants. More infants add seeds, not speakers."
 
 

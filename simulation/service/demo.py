@@ -33,9 +33,10 @@ def play(
 
     The cohort sets the pace and the publisher follows it by flow control, so the page can pause both.
     """
-    with contextlib.ExitStack() as stack:
+    # The dashboard stops first, since a page that is waiting for an answer would hold it up.
+    with contextlib.ExitStack() as stack, contextlib.ExitStack() as front:
         address = stack.enter_context(embedded_broker())
-        dashboard = stack.enter_context(
+        dashboard = front.enter_context(
             dashboard_process(["--broker", str(address), "--stream", STREAM, "--command", command], port)
         )
         publishing = Link(address, [publisher_for(source, Topics(STREAM), settings)]).start()

@@ -45,7 +45,7 @@ def interrupted(folder, *stops):
 
 
 def test_run_prints_a_comparison_and_writes_a_folder_that_repeats_it(tmp_path, capsys):
-    assert run(tmp_path / "a", "--overlap", "0.9") == 0
+    assert run(tmp_path / "a", "--overlap", "0.9", "--same-stream") == 0
     printed = capsys.readouterr().out
     for words in (
         "right count",
@@ -54,6 +54,7 @@ def test_run_prints_a_comparison_and_writes_a_folder_that_repeats_it(tmp_path, c
         "Hz",
         "synthetic",
         "not speakers",
+        "one stream",
     ):
         assert words in printed
     infants, categories = (pd.read_csv(tmp_path / "a" / f"{name}.csv") for name in ("infants", "categories"))
