@@ -1,0 +1,45 @@
+"""Threads for independent pieces of work, with a progress bar."""
+
+import sys
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self, TypeVar
+
+from tqdm import tqdm
+
+from vowelstream.simulation.cli.cohort_options import MAX_WORKERS
+from vowelstream.simulation.cohort import usable_cores
+from vowelstream.simulation.settings import require_between
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Crew:
+    """`task` names the bar of the next `map`, and a bar without a name is cleared when it is done.
+
+    Leaving the context drops any work not yet begun.
+    """
+
+    def __init__(self, workers: int | None = None, progress: bool = False) -> None:
+        self.workers = usable_cores() if workers is None else workers
+        require_between("--workers", self.workers, 1, MAX_WORKERS)
+        self.task, self._progress = "", progress
+        self.pool = ThreadPoolExecutor(self.workers)
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """The results, in the order of `items`."""
+        items = list(items)
+        results = self.pool.map(function, items)
+        return list(bar(self.task, len(items), self._progress, iterable=results, leave=bool(self.task)))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.pool.shutdown(cancel_futures=True)
+
+
+def bar(task: str, total: int, shown: bool, **options: Any) -> "tqdm[Any]":
+    every = 0.1 if sys.stderr.isatty() else 30  # in a log file, a line every half minute is enough
+    return tqdm(desc=task, total=total, disable=not shown, mininterval=every, maxinterval=every, **options)

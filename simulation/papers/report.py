@@ -1,0 +1,90 @@
+"""Runs experiments, and writes results.csv, results.md and report.html."""
+
+import importlib
+import math
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from types import ModuleType
+
+import pandas as pd
+
+from vowelstream.simulation.analysis.folder import claim
+from vowelstream.simulation.charts.page import Code, Section, write_page
+from vowelstream.simulation.papers.stops import load_stops
+from vowelstream.simulation.papers.study import Findings, Result, Study, number
+from vowelstream.simulation.store import writing
+from vowelstream.streams.csv_out import write_csv
+
+OUTPUTS = ("results.csv", "results.md", "report.html")
+CAVEATS = [
+    "The model is that of Dillon, Dunbar and Idsardi (2013), Cognitive Science 37(2), doi "
+    "10.1111/cogs.12008. The figures set beside ours come from two earlier manuscripts, one of 2009 and an "
+    "undated draft, and may differ from the published article's.",
+    "Their tokens are not public, so every token here is synthetic. Turkish and Inuktitut are "
+    "reconstructions, built to give some of the manuscripts' figures. Where a row is marked calibrated, "
+    "agreement is a check of consistency, and no replication.",
+    "An extension is something that the manuscripts propose or cite, and do not run. Brackets hold 95% "
+    "intervals unless a table says otherwise. They cover sampling, and not doubt about the reconstructions.",
+]
+
+
+def reproduce(names: Sequence[str], study: Study, folder: Path, command: str = "") -> pd.DataFrame:
+    """Run these of `EXPERIMENTS`, write the folder, and return the headline table."""
+    load_stops(study.stops)  # so that a bad file is refused before the long experiments
+    claim(folder, OUTPUTS)
+    findings = {name: _experiment(name).run(study) for name in names}
+    short = headlines(findings)
+    write_csv(results(findings), folder / "results.csv")
+    with writing(folder):
+        (folder / "results.md").write_text(markdown(short), encoding="utf-8")
+    made = (
+        f"Made by vowelstream {version('vowelstream')} with seed {study.seed}. results.csv has every figure."
+    )
+    sections = [
+        Section("How to read this", [CAVEATS, made, *[Code(command)] * bool(command)]),
+        Section("In short", [short.assign(Ours=short["Ours"].str.replace(" ", "\N{NO-BREAK SPACE}"))]),
+        *(Section(_experiment(name).TITLE, found.blocks) for name, found in findings.items()),
+    ]
+    write_page(folder / "report.html", "The papers' experiments, on synthetic tokens", sections)
+    return short
+
+
+def results(findings: Mapping[str, Findings]) -> pd.DataFrame:
+    rows = [
+        {"experiment": name, "measure": one.measure, "source": one.source, "paper": one.paper}
+        | one.estimate._asdict()
+        | {"input": found.input, "calibrated": one.calibrated, "description": one.description}
+        for name, found in findings.items()
+        for one in found.results
+    ]
+    return pd.DataFrame(rows).astype({"n": "Int64"})
+
+
+def headlines(findings: Mapping[str, Findings]) -> pd.DataFrame:
+    rows = []
+    for name, found in findings.items():
+        chosen = [one for one in found.results if one.headline]
+        for measure, one in {one.measure: one for one in chosen}.items():
+            paper = _papers([each for each in chosen if each.measure == measure])
+            note = "calibrated" if one.calibrated else "not calibrated" if paper else "extension"
+            if paper and found.input == "illustrative":
+                note = "illustrative input, so agreement is chance"
+            rows.append((name, one.description, paper, str(one.estimate), note))
+    return pd.DataFrame(rows, columns=["Experiment", "Measure", "Paper", "Ours", "Kind"])
+
+
+def markdown(table: pd.DataFrame) -> str:
+    rows = [list(table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def _papers(rows: list[Result]) -> str:
+    shown = {one.source: number(one.paper) for one in rows if not math.isnan(one.paper)}
+    if len(set(shown.values())) > 1:
+        return ", ".join(f"{value} ({source.split()[0]})" for source, value in shown.items())
+    return next(iter(shown.values()), "")
+
+
+def _experiment(name: str) -> ModuleType:
+    return importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
