@@ -1,0 +1,171 @@
+"""A plan file, checked and unfolded into the cells of its grid."""
+
+import dataclasses
+import hashlib
+import itertools
+import json
+import math
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from vowelstream.simulation.manifest import Manifest, Origin
+from vowelstream.simulation.settings import DEFAULT_TOKENS, Settings
+from vowelstream.simulation.toml_files import read_toml
+from vowelstream.streams.corpus.praat import PETERSON_BARNEY
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.opening import built_in_languages, open_source
+from vowelstream.streams.options import SourceOptions
+from vowelstream.streams.origin import Upload
+from vowelstream.streams.source import Source
+from vowelstream.streams.text import listing, printable
+
+VERSION = 1
+MAX_CELLS, MAX_INFANTS = 10_000, 100_000  # in the whole grid
+
+_BUILT_IN = resources.files(__package__) / "plans"
+_SETTINGS = [field.name for field in dataclasses.fields(Settings)]
+_OPTIONS = [field.name for field in dataclasses.fields(SourceOptions)]
+_NAMES = ["source", *_SETTINGS, *_OPTIONS]
+_UNLESS_GIVEN = {"tokens": DEFAULT_TOKENS}
+_ALWAYS_SHOWN = [
+    *("source", "shift_size", "overlap", "frequency_ratio", "context_bias"),
+    *("sensitivity", "shifts", "attention", "tokens", "seed"),
+]
+_COLUMNS = {"tokens": "total_tokens", "seed": "cohort_seed"}  # a run's tables have columns of these names
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One point of the grid, which is one `vowelstream run`. `parameters` go on each of its rows."""
+
+    number: int
+    source: Source
+    settings: Settings
+    parameters: dict[str, Any]
+
+    def manifest(self) -> Manifest:
+        return Manifest.new(
+            self.settings, Origin("source", self.source.info, self.settings.seed, self.settings.tokens)
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`cells` are in the order of the `grid`, whose last axis changes fastest."""
+
+    name: str
+    fixed: dict[str, Any]
+    grid: dict[str, list[Any]]
+    cells: list[Cell]
+
+    @property
+    def infants(self) -> int:
+        return sum(cell.settings.infants for cell in self.cells)
+
+    @property
+    def input_hash(self) -> str:
+        return hashlib.sha256(
+            " ".join(cell.source.info.fingerprint for cell in self.cells).encode()
+        ).hexdigest()
+
+
+def built_in_plans() -> list[str]:
+    return sorted(file.name.removesuffix(".toml") for file in _BUILT_IN.iterdir())
+
+
+def load_plan(plan: str | Path) -> Plan:
+    """A shipped plan by name, or a file. The paths in a file count from its folder."""
+    path = Path(plan)
+    if plan in built_in_plans():
+        document = read_toml(Upload(path.name, (_BUILT_IN / f"{plan}.toml").read_bytes()), VERSION)
+    elif not path.suffix and not path.is_file():
+        raise InputError(f"There is no plan {str(plan)!r}. Give a TOML file, or {listing(built_in_plans())}.")
+    else:
+        document = read_toml(path, VERSION)
+    try:
+        return make_plan(document, path.stem, path.parent)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+
+
+def make_plan(document: dict[str, Any], name: str = "sweep", folder: Path = Path()) -> Plan:
+    """From the contents of a plan file. Every cell is checked, and its source opened, before any runs."""
+    fixed = {key: value for key, value in document.items() if key not in ("version", "grid")}
+    grid = _checked(fixed, document.get("grid"))
+    sources: dict[str, Source] = {}
+    cells, infants = [], 0
+    for number, values in enumerate(itertools.product(*grid.values())):
+        given = _UNLESS_GIVEN | fixed | dict(zip(grid, values, strict=True))
+        settings, options = _convert(given, Settings), _convert(given, SourceOptions)
+        if (infants := infants + settings.infants) > MAX_INFANTS:
+            raise InputError(
+                f"The grid has over {MAX_INFANTS:,} infants in all. Split it into several plans."
+            )
+        identity = json.dumps([given["source"], options.changed()], default=str)
+        if identity not in sources:
+            sources[identity] = _open(given["source"], folder, options)
+        known = {"source": given["source"]} | dataclasses.asdict(settings) | dataclasses.asdict(options)
+        shown = dict.fromkeys([*_ALWAYS_SHOWN, *grid, *sorted(fixed.keys() - {"learners", "infants"})])
+        cells.append(
+            Cell(number, sources[identity], settings, {column(key): _plain(known[key]) for key in shown})
+        )
+    return Plan(name, fixed, grid, cells)
+
+
+def column(name: str) -> str:
+    """The column that holds a parameter."""
+    return _COLUMNS.get(name, name)
+
+
+def _checked(fixed: dict[str, Any], grid: object) -> dict[str, list[Any]]:
+    if not isinstance(grid, dict) or not grid:
+        raise InputError("There is no axis. Add a [grid] table with a line such as `overlap = [1, 2]`.")
+    for name in [*fixed, *grid]:
+        if name not in _NAMES:
+            raise InputError(
+                f"There is no setting {printable(name)!r}. The settings are {', '.join(_NAMES)}."
+            )
+    for name, values in grid.items():
+        if values == []:
+            raise InputError(
+                f"The axis {name} is empty, so nothing would run. Give it a value, or remove it."
+            )
+        if name == "learners" or not isinstance(values, list):
+            raise InputError(f"{name} is not an axis with a list of values to try. Move it above [grid].")
+        if name in fixed:
+            raise InputError(f"{name} is both fixed and an axis. Remove one of them.")
+    if (size := math.prod(map(len, grid.values()))) > MAX_CELLS:
+        raise InputError(f"The grid has {size:,} cells, and the limit is {MAX_CELLS:,}. Use fewer values.")
+    for name, values in grid.items():
+        if any(value in values[:place] for place, value in enumerate(values)):
+            raise InputError(f"The axis {name} has a value twice. Remove one.")
+    if "source" not in fixed | grid:
+        raise InputError('There is no source. Add a line such as `source = "inuktitut"` above [grid].')
+    return grid
+
+
+def _convert(given: dict[str, Any], kind: Any) -> Any:
+    try:
+        return msgspec.convert(given, kind)
+    except msgspec.ValidationError as error:
+        if isinstance(error.__cause__, InputError):
+            raise error.__cause__ from None
+        raise InputError(f"{error}. Values to sweep over go under [grid]; see docs/sweeps.md.") from None
+
+
+def _open(source: object, folder: Path, options: SourceOptions) -> Source:
+    if not isinstance(source, str):
+        raise InputError("source must be a name or a path in quotation marks. Several go under [grid].")
+    named = source.lower() in built_in_languages() or source == PETERSON_BARNEY or source.startswith("~")
+    return open_source(source if named else folder / source, options)
+
+
+def _plain(value: object) -> object:
+    """A list or table as it is written on the command line."""
+    if isinstance(value, dict):
+        value = tuple(f"{key}={item}" for key, item in value.items())
+    return ",".join(value) if isinstance(value, tuple) else value

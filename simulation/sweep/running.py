@@ -1,0 +1,91 @@
+"""Runs a plan into a folder, or carries on from what the folder holds."""
+
+import contextlib
+import time
+from collections import Counter
+from pathlib import Path
+
+from vowelstream.simulation.cli.terminal import say
+from vowelstream.simulation.crew import bar
+from vowelstream.simulation.infant import Infant
+from vowelstream.simulation.sweep.ledger import Ledger
+from vowelstream.simulation.sweep.plan import Cell, Plan
+from vowelstream.simulation.sweep.report import write_report
+from vowelstream.simulation.sweep.tables import Tables, cell_tables, joined
+from vowelstream.simulation.sweep.workers import Outcomes, Task, in_threads, on_cluster
+from vowelstream.simulation.tables import MANIFEST
+from vowelstream.streams.csv_out import write_csv
+
+REST = 20  # rewriting the CSV files takes at most a twentieth of the time
+
+
+def sweep(
+    plan: Plan,
+    out: Path | str,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Tables:
+    """Raise every infant of the plan that `out` does not hold yet, and return the tables by name."""
+    folder, tell = Path(out), say if progress else lambda message: None
+    for cell in plan.cells:
+        Infant(cell.manifest(), 0)  # which refuses what the learners would, before hours are spent
+    with Ledger(folder, plan) as ledger:
+        done = ledger.finished()
+        tasks = [
+            Task(cell, n)
+            for cell in plan.cells
+            for n in range(cell.settings.infants)
+            if (cell.number, n) not in done
+        ]
+        results = _Results(plan, ledger, tasks)
+        if not tasks and (folder / MANIFEST).exists():
+            tell(f"The sweep in {folder} is already finished, and is left as it is.")
+            return joined(results.cells)
+        if done:
+            tell(f"Resuming the sweep in {folder} after {len(done):,} of {plan.infants:,} infants.")
+        if tasks:
+            outcomes = on_cluster(tasks, scheduler, tell) if scheduler else in_threads(tasks, workers)
+            _gather(outcomes, results, plan.infants, len(done), progress)
+        tables = results.write()
+        write_report(plan, tables["infants"], folder)
+        return tables
+
+
+class _Results:
+    """Saves each infant as it comes, and keeps the CSV files up to date with the finished cells."""
+
+    def __init__(self, plan: Plan, ledger: Ledger, tasks: list[Task]) -> None:
+        self._ledger, self._left = ledger, Counter(task.cell.number for task in tasks)
+        self.cells = {cell.number: self._tables(cell) for cell in plan.cells if not self._left[cell.number]}
+        self._due = 0.0
+
+    def add(self, task: Task, records: bytes) -> None:
+        self._ledger.add(task, records)
+        self._left[task.cell.number] -= 1
+        if not self._left[task.cell.number]:
+            self.cells[task.cell.number] = self._tables(task.cell)
+            if time.monotonic() > self._due:
+                self.write()
+
+    def write(self) -> Tables:
+        began, tables = time.monotonic(), joined(self.cells) if self.cells else {}
+        for name, table in tables.items():
+            write_csv(table, self._ledger.folder / f"{name}.csv")
+        self._due = began + REST * (time.monotonic() - began)
+        return tables
+
+    def _tables(self, cell: Cell) -> Tables:
+        return cell_tables(cell, self._ledger.records(cell.number))
+
+
+def _gather(outcomes: Outcomes, results: _Results, total: int, done: int, progress: bool) -> None:
+    try:
+        with contextlib.closing(outcomes), bar("", total, progress, initial=done, unit=" infants") as shown:
+            for task, records in outcomes:
+                results.add(task, records)
+                shown.update()
+    except KeyboardInterrupt:
+        results.write()
+        raise

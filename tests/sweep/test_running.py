@@ -1,0 +1,160 @@
+"""Sweeps on threads and on a real Dask cluster, with kills."""
+
+import contextlib
+import json
+import sqlite3
+import sys
+
+import pandas as pd
+import pytest
+from support.services import Process, accepts, free_port, until, vowelstream
+
+from vowelstream.simulation.cli.main import main
+from vowelstream.simulation.experiment import raise_infant
+from vowelstream.simulation.settings import Settings
+from vowelstream.simulation.sweep import workers
+from vowelstream.simulation.sweep.ledger import Ledger
+from vowelstream.simulation.sweep.plan import load_plan
+from vowelstream.simulation.sweep.running import sweep
+from vowelstream.simulation.sweep.tables import NAMES
+from vowelstream.streams.opening import SourceOptions, open_source
+
+PLAN = """
+source = "inuktitut"
+infants = 12
+checkpoints = 1
+[grid]
+shift_size = [0, 2]
+tokens = [12000, 600]
+seed = [5, 6]
+"""
+INFANTS = 96
+
+
+@pytest.fixture(scope="module")
+def plan(tmp_path_factory):
+    path = tmp_path_factory.mktemp("plan") / "plan.toml"
+    path.write_text(PLAN)
+    return path
+
+
+@pytest.fixture(scope="module")
+def undisturbed(plan):
+    sweep(load_plan(plan), plan.parent / "out", workers=1)
+    return plan.parent / "out"
+
+
+def files(folder):
+    return {
+        name: (folder / name).read_bytes() for name in ["manifest.json", *(f"{each}.csv" for each in NAMES)]
+    }
+
+
+def saved(folder):
+    address = f"{(folder / 'sweep.sqlite').as_uri()}?mode=ro"
+    with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(address, uri=True)) as db:
+        return db.execute("SELECT count(*) FROM infants").fetchone()[0]
+    return 0
+
+
+def test_rows_carry_their_parameters_in_grid_order_and_equal_a_runs(undisturbed):
+    tables = {name: pd.read_csv(undisturbed / f"{name}.csv") for name in NAMES}
+    for table in tables.values():
+        assert {"shift_size", "overlap", "sensitivity", "total_tokens", "cohort_seed"} <= set(table.columns)
+        assert table["cell"].is_monotonic_increasing and len(table)
+    assert len(tables["infants"]) == 2 * INFANTS
+    rows = tables["curves"].query(
+        "shift_size == 2 and total_tokens == 600 and cohort_seed == 6 and infant == 3"
+    )
+    source = open_source("inuktitut", SourceOptions(shift_size=2))
+    alone = raise_infant(source, Settings(tokens=600, seed=6, checkpoints=1), 3)
+    assert rows["log_likelihood"].tolist() == pytest.approx(
+        [row["log_likelihood"] for row in alone], rel=1e-12
+    )
+    assert json.loads((undisturbed / "manifest.json").read_text())["grid"]["seed"] == [5, 6]
+    assert "find the phonemes" in (undisturbed / "map.svg").read_text(encoding="utf-8")
+    assert "<svg" in (undisturbed / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_killed_sweep_resumes_on_other_workers_to_the_same_bytes(plan, undisturbed, tmp_path, monkeypatch):
+    out = tmp_path / "out"
+    with vowelstream(tmp_path / "log", "sweep", plan, "--out", out, "--workers", 1):
+        until((out / "infants.csv").exists)
+    kept = saved(out)
+    assert 0 < len(pd.read_csv(out / "infants.csv")) <= 2 * kept < 2 * INFANTS
+    raised, real = [], workers.raise_one
+    monkeypatch.setattr(workers, "raise_one", lambda *task: raised.append(task) or real(*task))
+    assert main(["sweep", str(plan), "--out", str(out), "--workers", "3"]) == 0
+    assert len(raised) == INFANTS - kept
+    assert files(out) == files(undisturbed)
+
+
+def test_a_finished_sweep_is_kept_from_other_plans_and_writers(plan, undisturbed, tmp_path, capsys):
+    def again(path):
+        return main(["sweep", str(path), "--out", str(undisturbed)]), capsys.readouterr().err
+
+    written = (undisturbed / "infants.csv").stat().st_mtime_ns
+    (tmp_path / "commented.toml").write_text("# the same plan\n" + PLAN)
+    status, said = again(tmp_path / "commented.toml")
+    assert status == 0 and "already finished" in said
+    (tmp_path / "other.toml").write_text(PLAN.replace("[0, 2]", "[0, 3]"))
+    status, said = again(tmp_path / "other.toml")
+    assert status == 2 and "the axis shift_size (it had [0, 2])" in said
+    with Ledger(undisturbed, load_plan(plan)):
+        status, said = again(plan)
+    assert status == 2 and "Another process" in said
+    assert (undisturbed / "infants.csv").stat().st_mtime_ns == written
+
+
+def test_a_folder_of_other_results_is_not_overwritten(plan, tmp_path, capsys):
+    (tmp_path / "infants.csv").write_text("mine")
+    assert main(["sweep", str(plan), "--out", str(tmp_path)]) == 2
+    assert "already holds infants.csv" in capsys.readouterr().err
+
+
+def test_a_keyless_corpus_beside_its_plan_is_swept_until_it_changes(tmp_path, capsys):
+    tokens = open_source("inuktitut").sample(0).tokens(0, 200).features
+    tokens.to_csv(tmp_path / "=<b>.csv", index=False)
+    (tmp_path / "plan.toml").write_text('source = "=<b>.csv"\ninfants = 1\ntokens = 300\n[grid]\nseed = [1]')
+    command = ["sweep", str(tmp_path / "plan.toml"), "--out", str(tmp_path / "out")]
+    assert main(command) == 0
+    infants = pd.read_csv(tmp_path / "out" / "infants.csv")
+    assert infants["found"].isna().all() and set(infants["source"]) == {"'=<b>.csv"}
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert "Mean number of categories" in page and "<b>" not in page
+    tokens[1:].to_csv(tmp_path / "=<b>.csv", index=False)
+    assert main(command) == 2
+    assert "contents of the source" in capsys.readouterr().err
+
+
+def test_dask_gives_the_same_bytes_though_a_worker_is_killed(plan, undisturbed, tmp_path):
+    port, out = free_port(), tmp_path / "out"
+    address = f"tcp://127.0.0.1:{port}"
+
+    def dask(log, *arguments):
+        local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        return Process([sys.executable, "-m", "dask", *arguments, *local], tmp_path / log, cwd=tmp_path)
+
+    def worker(log):
+        return dask(log, "worker", address, "--no-nanny", "--nthreads", 1, "--local-directory", tmp_path)
+
+    with dask("scheduler.log", "scheduler", "--port", port):
+        until(lambda: accepts(port))
+        with worker("first.log") as first, worker("second.log") as second:
+            first.says("Registered to")
+            second.says("Registered to")
+            with vowelstream(tmp_path / "log", "sweep", plan, "--out", out, "--scheduler", address) as client:
+                until(lambda: saved(out) >= 10 or client.popen.poll() is not None)
+                first.kill()
+                assert saved(out) < INFANTS, client.output
+                assert client.wait() == 0, client.output
+    assert files(out) == files(undisturbed)
+
+
+def test_an_absent_scheduler_gets_a_message(plan, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
+    assert (
+        main(["sweep", str(plan), "--out", str(tmp_path), "--scheduler", f"tcp://127.0.0.1:{free_port()}"])
+        == 2
+    )
+    assert "No Dask scheduler answers" in capsys.readouterr().err
