@@ -166,8 +166,11 @@ def kills(folder, count=100, tokens=3_000_000):
             "listener": vowelstream(folder / "listen.log", "listen", *named, "--out", out, "--infants", 2),
         }
         stack.callback(lambda: [process.kill() for process in running.values()])
-        for _ in range(count):
-            time.sleep(chance.uniform(0, 4))
+        for number in range(count):
+            if number % 4 == 0:  # or on a busy machine every kill would fall during start-up
+                before = saved(out)
+                until(lambda: saved(out) > before)  # noqa: B023
+            time.sleep(chance.uniform(0, 3))
             if ended := [process.output for process in running.values() if process.popen.poll() is not None]:
                 sys.exit(f"A process ended by itself:\n{ended[0]}")
             name = chance.choice(list(running))
