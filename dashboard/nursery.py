@@ -1,6 +1,7 @@
 """The process in which visitors' cohorts learn, so that drawing and learning never wait for each other."""
 
 import atexit
+import contextlib
 import importlib
 import multiprocessing
 import os
@@ -16,6 +17,7 @@ from vowelstream.dashboard.recipe import Recipe
 from vowelstream.simulation.archive import Glimpse, Page, Query, Status
 from vowelstream.simulation.controller import Controller
 from vowelstream.simulation.pace import Pace
+from vowelstream.streams.errors import InputError
 
 GONE = "The process that ran this simulation has stopped. Reset starts it afresh."
 
@@ -29,11 +31,9 @@ class Nursery:
 
     def ready(self) -> Any:
         with self._lock:
-            try:
+            with contextlib.suppress(OSError, EOFError):
                 if self._cohorts is not None and self._cohorts.alive():
                     return self._cohorts
-            except (OSError, EOFError):
-                pass
             manager: Any = _Manager(ctx=multiprocessing.get_context("spawn"))
             manager.start(_move_in)
             self._cohorts = manager.Cohorts()
@@ -41,8 +41,11 @@ class Nursery:
 
     def admit(self, recipe: Recipe, pace: Pace) -> "Simulation":
         """A new simulation, paused before its first token."""
-        cohorts = self.ready()
-        return Simulation(cohorts, *cohorts.add(recipe, pace))
+        try:
+            cohorts = self.ready()
+            return Simulation(cohorts, *cohorts.add(recipe, pace))
+        except (OSError, EOFError):
+            raise InputError("The simulation could not be started. Try again, or with less data.") from None
 
 
 class Simulation:

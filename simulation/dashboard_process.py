@@ -42,9 +42,13 @@ SERVER_OPTIONS = {
     "client.showErrorLinks": "false",
     "theme.light.primaryColor": "#2b3a52",
     "theme.light.textColor": "#1c2430",
-    "theme.dark.primaryColor": "#687da3",
+    "theme.light.secondaryBackgroundColor": "#f3f5f8",
+    "theme.dark.primaryColor": "#6079a8",
     "theme.dark.textColor": "#e6eaf0",
     "theme.dark.backgroundColor": "#11151c",
+    "theme.dark.secondaryBackgroundColor": "#1c222c",
+    "theme.dark.codeBackgroundColor": "#1c222c",
+    "theme.dark.borderColor": "#39424f",
 }
 # Loaded before the server answers, so that the first page is as quick as any other.
 PRELOADED = ("vowelstream.learner", "vowelstream.simulation.report", "vowelstream.streams.opening")

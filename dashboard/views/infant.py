@@ -14,8 +14,6 @@ from vowelstream.simulation.charts.vowels import vowel_charts
 from vowelstream.simulation.charts.words import source_name
 from vowelstream.simulation.history import History
 
-ACROSS = 3
-
 
 def show() -> None:
     watch = masthead.current()
@@ -38,14 +36,10 @@ def show() -> None:
         display.notice("This infant's life can no longer be fetched. Open the run's folder from Saved runs.")
         return
     age = _age(life)
-    learners = curves.compared(manifest.settings.learners)
-    extents = watch.extents(life, view.infant)
-    figures = vowel_charts(life, learners, view.plane(manifest.source), view.infant, age, extents)
-    across = 2 if len(learners) == 4 else min(len(learners), ACROSS)
-    for start in range(0, len(learners), across):
-        for figure, column in zip(figures[start:], st.columns(across, gap="large"), strict=False):
-            with column:
-                _learner(life, figure, view.infant, age)
+    plane, extents = view.plane(manifest.source), watch.extents(life, view.infant)
+    figures = vowel_charts(life, manifest.settings.learners, plane, view.infant, age, extents)
+    for figure in figures:
+        _learner(life, figure, view.infant, age)
     display.text(f"{figures[0].caption} The tokens are the last that it heard, whatever the age.", "caption")
 
 
@@ -58,19 +52,22 @@ def _age(life: History) -> int:
 
 
 def _learner(life: History, vowels: Figure, infant: int, age: int) -> None:
-    learner = vowels.title
-    scores = life.curves.set_index(["learner", "infant", "tokens"])["pairwise_f"]
-    score = scores.get((learner, infant, age))
-    display.heading(learner, "" if pd.isna(score) else f"pairwise F {score:.2f}", level=2)
-    display.draw(vowels, "medium", f"Vowels of {learner}")
-    display.heading("Inventory")
-    display.table(inventory(life, learner, infant, age), "scrolls")
-    display.heading("Rules")
-    display.lines(life.describe_rules(learner, infant, age) or ["No rules."], "rules")
-    if curves.sounds(life.manifest.source):
-        figure = confusion(life, learner, infant, age)
-        display.heading("Where the test tokens go")
-        display.draw(figure, "medium", f"Confusion of {learner}")
-        display.text(figure.caption, "caption")
-    display.heading("Splits, merges and new rules", "latest first")
-    display.table(changes(life, learner, infant, age), "scrolls")
+    learner, keyed = vowels.title, bool(curves.sounds(life.manifest.source))
+    score = life.curves.set_index(["learner", "infant", "tokens"])["pairwise_f"].get((learner, infant, age))
+    chart, holdings, *table, log = st.columns([9, 10, 7, 8] if keyed else 3, gap="medium")
+    with chart:
+        display.heading(learner, "" if pd.isna(score) else f"pairwise F {score:.2f}")
+        display.draw(vowels, "medium", f"Vowels of {learner}")
+    with holdings:
+        display.heading("Inventory")
+        display.table(inventory(life, learner, infant, age), "inventory")
+        display.heading("Rules")
+        display.lines(life.describe_rules(learner, infant, age) or ["No rules."], "rules")
+    for column in table:
+        with column:
+            display.heading("Confusion", "true sound by category")
+            display.draw(confusion(life, learner, infant, age), "medium", f"Confusion of {learner}")
+    with log:
+        display.heading("Changes", "latest first")
+        rows = changes(life, learner, infant, age)
+        display.table(rows, "changes") if len(rows) else display.text("None logged by this age.", "caption")

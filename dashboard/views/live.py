@@ -60,8 +60,8 @@ def _await_stream() -> None:
         visit.choose(streams[0])
         st.rerun()
     display.notice(
-        f"Nothing is listening on {launch().broker} yet. This page shows the first stream that `vowelstream "
-        "listen` serves there. Meanwhile, Set up starts a simulation of your own."
+        f"Nothing is listening on {launch().broker} yet. This page shows the first stream that "
+        "is served there. Meanwhile, Set up starts a simulation of your own."
     )
 
 
@@ -93,7 +93,7 @@ def _first_screen(watch: Watch, view: View, layout: Hashable) -> None:
             masthead.explanation(watch, sight) or "No tokens yet.", "trouble" if trouble else "calm"
         )
         return
-    left, right = st.columns([5, 7], gap="medium")
+    left, right = st.columns([9, 14], gap="medium")
     with left:
         figure = curves.counts(history, view.log, sight.now)
         display.heading(figure.title, f"by {counted(history.manifest.settings.infants, 'infant')}")
@@ -121,7 +121,7 @@ def _vowels(watch: Watch, knowledge: Knowledge, view: View) -> None:
     cells = itertools.chain.from_iterable(st.columns(across) for _ in range(2))
     for learner, figure, cell in zip(learners, figures, cells, strict=False):
         with cell:
-            display.heading(learner, _inventory_in_brief(knowledge, learner, infant) if roomy else "")
+            display.heading(learner, _inventory_in_brief(knowledge, learner, infant))
             display.draw(figure, "tall" if roomy else "half", f"Vowels of {learner}")
             if roomy:
                 display.lines(knowledge.describe_rules(learner, infant) or ["No rules."], "rules")

@@ -51,8 +51,9 @@ def explanation(watch: Watch, sight: Sight) -> str:
         case "ended" if kind == "stream":
             return "The stream has ended."
         case "lost" if kind == "stream":
-            kept = "keeps what it has, and " * (sight.history is not None)
-            return f"{status.message} The page {kept}carries on when it is back."
+            if sight.history:
+                return f"{status.message} The page keeps what it has, and carries on when it can."
+            return f"{status.message} The page keeps trying. A run that has finished is in its folder."
     return status.message
 
 
@@ -60,7 +61,7 @@ def show(watch: Watch, sight: Sight) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="masthead"):
         st.html(_title(watch, sight), width="stretch")
         st.html(_counter(sight), width="content")
-        if sight.status.controllable:
+        if sight.status.controllable or watch.target.kind == "run":
             with st.container(horizontal=True, vertical_alignment="center", width="content", wrap=False):
                 _buttons(watch, sight)
 
@@ -111,16 +112,17 @@ def _buttons(watch: Watch, sight: Sight) -> None:
         try:
             watch.order("pause")
             visit.choose(visit.registry().begin(watch.recipe, watch.pace, visit.own_target()).target)
-            st.rerun()
         except InputError as error:
             st.session_state["trouble"] = str(error)
-            st.rerun()
+        st.rerun()
 
     def change_pace() -> None:
         watch.pace = PACES[st.session_state["pace"]]
         watch.order("pace")
 
-    st.session_state["pace"] = next(name for name, pace in PACES.items() if pace == watch.pace)
+    # Setting the box at every redraw would undo a choice that is on its way from the browser.
+    if PACES.get(st.session_state.get("pace", ""), 0) != watch.pace:
+        st.session_state["pace"] = next(name for name, pace in PACES.items() if pace == watch.pace)
     st.selectbox(
         "Pace",
         PACES,

@@ -23,14 +23,14 @@ def show() -> None:
         first, second = _choose()
     with main:
         if first is None:
-            display.notice("There are no runs here yet. Start one from Set up, or with `vowelstream run`.")
+            display.notice("There are no runs here yet. Start one from Set up, or with the run command.")
             return
         runs = [_read(target) for target in (first, second) if target]
         if not all(runs):
             return
         watches, histories = zip(*filter(None, runs), strict=True)
         if second:
-            _overlay(*histories)
+            _overlay(histories[0], histories[1], [_name(watch.target) for watch in watches])
         else:
             downloads.charts(watches[0], histories[0])
     with side:
@@ -92,7 +92,7 @@ def _read(target: Target) -> tuple[Watch, History] | None:
     return watch, sight.history
 
 
-def _overlay(first: History, second: History) -> None:
+def _overlay(first: History, second: History, names: list[str]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sources = first.manifest.source, second.manifest.source
         measure, log = choices.measure(*sources, label="Compare", first="categories"), choices.log_scale()
@@ -101,5 +101,5 @@ def _overlay(first: History, second: History) -> None:
     display.heading(figure.title)
     display.draw(figure, "tall", "Two runs")
     display.text(figure.caption, "caption")
-    for letter, history in zip("AB", (first, second), strict=True):
-        display.text(f"{letter}: {source_name(history.manifest.source)}. {comparison(history)}")
+    for letter, name, history in zip("AB", names, (first, second), strict=True):
+        display.text(f"{letter}: {name}, on {source_name(history.manifest.source)}. {comparison(history)}")

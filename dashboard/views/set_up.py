@@ -12,20 +12,21 @@ from vowelstream.dashboard.views import sources
 from vowelstream.simulation.charts.catalogue import View
 from vowelstream.simulation.charts.plane import token_extents, widest
 from vowelstream.simulation.charts.sample import first_tokens, sample_chart
-from vowelstream.simulation.settings import DEFAULT_TOKENS, LEARNER_NAMES, Settings
+from vowelstream.simulation.settings import DEFAULT_TOKENS, Settings
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.inspection import reading_lines
 from vowelstream.streams.language.source import LanguageSource
 from vowelstream.streams.source import Source
 
 MAX_SEED = 2**31
-LEARNERS_HELP = """\
-**single-stage** learns phonemes and rules together.\n
-**two-stage** finds phones, then groups them.\n
-**mixture** is that first stage alone.\n
-**pooled** subtracts one shift from all vowels, then clusters.\n
-**ome** starts with many categories and drops most.\n
-**supervised** is told the answers, and gives the ceiling."""
+LEARNERS = {
+    "single-stage": "phonemes and rules together",
+    "two-stage": "phones first, then groups them",
+    "mixture": "phones only",
+    "pooled": "one shift for all vowels",
+    "ome": "many categories, then fewer",
+    "supervised": "told the answers: the ceiling",
+}
 
 
 def show() -> None:
@@ -33,12 +34,19 @@ def show() -> None:
         st.session_state["warmed"] = True
         threading.Thread(target=visit.registry().nursery.ready, daemon=True).start()
     last = _last_recipe()
-    hearing, hearers, preview = st.columns([4, 3, 5], gap="large")
+    hearing, hearers, preview = st.columns([7, 7, 9], gap="large")
     with hearing:
-        display.heading("What they hear", level=2)
-        chosen = sources.choose(last)
+        display.heading("What the infants hear", level=2)
+        chosen = None
+        try:
+            chosen = sources.choose(last)
+        except InputError as error:
+            with preview:
+                display.heading("This cannot be used yet", level=2)
+                hint = " On this page, the boxes on the left stand for the options." * ("--" in str(error))
+                display.notice(f"{error}{hint}", "trouble")
     with hearers:
-        display.heading("Who hears it", level=2)
+        display.heading("How they learn", level=2)
         _cohort(last, chosen)
         if launch().broker:
             _attach()
@@ -80,10 +88,8 @@ def _cohort(last: Recipe, chosen: tuple[Recipe, Source] | None) -> None:
 
 
 def _settings(last: Settings, keyed: bool) -> Settings:
-    names = [name for name in LEARNER_NAMES if keyed or name != "supervised"]
-    picked = st.multiselect(
-        "Learners", names, [name for name in last.learners if name in names], help=LEARNERS_HELP
-    )
+    with st.container(gap=None):
+        learners = tuple(name for name in LEARNERS if _ticked(name, name in last.learners, keyed))
     left, right = st.columns(2)
     infants = left.number_input(
         "Infants", 1, MAX_INFANTS, min(last.infants, MAX_INFANTS), help=f"Up to {MAX_INFANTS}"
@@ -97,10 +103,15 @@ def _settings(last: Settings, keyed: bool) -> Settings:
         10_000,
         help=f"Up to {MAX_TOKENS:,}",
     )
-    if not picked:
+    if not learners:
         raise InputError("Choose at least one learner.")
-    learners = tuple(name for name in names if name in picked)
     return replace(last, learners=learners, infants=infants, seed=seed, tokens=tokens)
+
+
+def _ticked(learner: str, usual: bool, keyed: bool) -> bool:
+    if learner == "supervised" and not keyed:
+        return st.checkbox(f"**{learner}** needs an answer key", disabled=True)
+    return st.checkbox(f"**{learner}**: {LEARNERS[learner]}", usual)
 
 
 def _attach() -> None:

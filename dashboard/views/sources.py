@@ -23,7 +23,7 @@ ROLES = {"gold": "Phoneme (answer key)", "gold_phone": "Phone (answer key)", "sp
 
 
 def choose(last: Recipe) -> tuple[Recipe, Source] | None:
-    """A recipe with the usual settings, and its source. None, with the reason shown, if there is none yet."""
+    """A recipe with the usual settings, and its source, or None until there is a file. Raises InputError."""
     languages = list(built_in_languages())
     built_in = last.source in languages
     kind = st.segmented_control(
@@ -33,23 +33,19 @@ def choose(last: Recipe) -> tuple[Recipe, Source] | None:
         required=True,
         label_visibility="collapsed",
     )
-    try:
-        origin: str | Upload | None
-        if kind == LANGUAGE:
-            origin = st.selectbox(
-                "Language", languages, languages.index(last.name) if built_in else 0, str.capitalize
-            )
-        else:
-            origin = _upload(None if built_in else last)
-        if origin is None:
-            return None
-        recipe = Recipe(origin, last.options if origin == last.source else SourceOptions())
-        is_language = kind == LANGUAGE or recipe.name.lower().endswith(".toml")
-        recipe = replace(recipe, options=_edits(recipe) if is_language else _columns(recipe))
-        return recipe, _opened(recipe)
-    except InputError as error:
-        display.notice(str(error), "trouble")
+    origin: str | Upload | None
+    if kind == LANGUAGE:
+        origin = st.selectbox(
+            "Language", languages, languages.index(last.name) if built_in else 0, str.capitalize
+        )
+    else:
+        origin = _upload(None if built_in else last)
+    if origin is None:
         return None
+    recipe = Recipe(origin, last.options if origin == last.source else SourceOptions())
+    is_language = kind == LANGUAGE or recipe.name.lower().endswith(".toml")
+    recipe = replace(recipe, options=_edits(recipe) if is_language else _columns(recipe))
+    return recipe, _opened(recipe)
 
 
 def _upload(last: Recipe | None) -> str | Upload | None:
@@ -66,21 +62,23 @@ def _upload(last: Recipe | None) -> str | Upload | None:
 
 
 def _edits(recipe: Recipe) -> SourceOptions:
-    last, key = recipe.options, str(hash(recipe.source))
+    last, key, language = recipe.options, str(hash(recipe.source)), load_language(recipe.source)
 
     def multiple(label: str, value: float, least: float, text: str) -> float:
         low, high = min(least, value), max(3.0, value)
         return round(st.slider(label, low, high, float(value), 0.05, "%.2f×", f"{label} {key}", text), 6)
 
-    shift_size = multiple(
-        "Shift size", last.shift_size, 0.0, "How far contexts move the vowels. 0 is not at all."
-    )
+    shift_size = last.shift_size
+    if language.rules:
+        shift_size = multiple(
+            "Shift size", last.shift_size, 0.0, "How far contexts move the vowels. 0 is not at all."
+        )
     overlap = multiple("Overlap", last.overlap, 0.25, "A multiple of every vowel's spread.")
     options = replace(last, shift_size=shift_size, overlap=overlap)
-    shares = load_language(recipe.source).frequencies()
+    shares = language.frequencies()
     if last.frequency_ratio is not None or last.vowels:
         return options
-    st.markdown(":small[How common each phoneme is]")
+    display.text("How common each phoneme is", "label")
     weights, columns = {}, st.columns(2 if len(shares) > 4 else 1, gap="medium")
     for place, (name, share) in enumerate(list(shares.items())[:MOST_FREQUENCIES]):
         with (
@@ -106,22 +104,17 @@ def _columns(recipe: Recipe) -> SourceOptions:
             "Sheet", options.sheet or "", key=f"sheet {key}", placeholder="The one with vowels"
         )
         options = replace(options, sheet=sheet.strip() or None)
-    try:
-        corpus = _opened(replace(recipe, options=options))
-        assert isinstance(corpus, Corpus)
-        columns, found = list(corpus.table.frame.columns), corpus.mapping.as_options()
-    except InputError:
-        columns = list_columns(recipe.source, options)
-        found = {"features": (), "context": ()} | dict.fromkeys(ROLES, NONE)
-    display.text("Check the columns:", "prose")
-    chosen: dict[str, Any] = {
-        "features": _several("Features", columns, found["features"], key),
-        "context": _several("Contexts", columns, found["context"], key),
-    }
+    columns, found = _mapping(replace(recipe, options=options))
+    display.text("Check the columns:")
+    features = _several("Features", columns, found["features"], key)
+    if features != found["features"]:
+        options = replace(options, features=features)
+        _, found = _mapping(replace(recipe, options=options))
+    chosen: dict[str, Any] = {"context": _several("Contexts", columns, found["context"], key)}
     cells = [*st.columns(2), *st.columns(2)]
     for cell, (name, label) in zip(cells, ROLES.items(), strict=False):
-        offered = list(dict.fromkeys([NONE, *columns, found[name]]))
-        chosen[name] = cell.selectbox(label, offered, offered.index(found[name]), key=f"{name} {key} {found}")
+        offered = list(dict.fromkeys([found[name], NONE, *columns]))
+        chosen[name] = cell.selectbox(label, offered, key=f"{name} {key} {found[name]}")
     methods = CHOICES["normalize"]
     normalize = cells[-1].selectbox(
         "Normalise", methods, methods.index(options.normalize), key=f"normalize {key}"
@@ -130,16 +123,29 @@ def _columns(recipe: Recipe) -> SourceOptions:
     return replace(options, normalize=normalize, **changes)
 
 
+def _mapping(recipe: Recipe) -> tuple[list[str], dict[str, Any]]:
+    """The table's columns and their roles, which are left open if it cannot be read as it stands."""
+    try:
+        corpus = _opened(recipe)
+    except InputError:
+        unknown: dict[str, Any] = {"features": (), "context": ()} | dict.fromkeys(ROLES, "auto")
+        return list_columns(recipe.source, recipe.options), unknown
+    assert isinstance(corpus, Corpus)
+    return list(corpus.table.frame.columns), corpus.mapping.as_options()
+
+
 def _several(label: str, columns: list[str], found: Sequence[str], key: str) -> tuple[str, ...]:
     offered = list(dict.fromkeys([*columns, *found]))
     return tuple(
-        st.multiselect(label, offered, list(found), key=f"{label} {key} {found}", placeholder="None")
+        st.multiselect(
+            label, offered, list(found), key=f"{label} {key} {found}", placeholder="None", wrap=True
+        )
     )
 
 
 def _opened(recipe: Recipe) -> Source:
-    """The page is drawn again at every click, so a visitor's last two readings are kept."""
+    """The page is drawn again at every click, so a visitor's last three readings are kept."""
     kept: list[tuple[Recipe, Source]] = st.session_state.setdefault("opened", [])
     source = next((source for each, source in kept if each == recipe), None) or recipe.open()
-    kept[:] = [*[entry for entry in kept if entry[0] != recipe][-1:], (recipe, source)]
+    kept[:] = [*[entry for entry in kept if entry[0] != recipe][-2:], (recipe, source)]
     return source

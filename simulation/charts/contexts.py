@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,17 +18,21 @@ def context_names(recent: pd.DataFrame) -> list[str]:
     return [name.removeprefix(PREFIX) for name in recent.columns if name.startswith(PREFIX)]
 
 
-def mark_tokens(
-    recent: pd.DataFrame, rules: pd.DataFrame, context: str | None
-) -> tuple[list[str], list[str]]:
-    """Each token's mark, and the marks in use with the plainest first.
+class Marking(NamedTuple):
+    """Each token's mark; the marks in use, plainest first; and their column, if they do not name it."""
 
-    With no `context` chosen, it is the one with most rules, or else the first. If that is a tag, the
+    marks: list[str]
+    legend: list[str]
+    column: str | None = None
+
+
+def mark_tokens(recent: pd.DataFrame, rules: pd.DataFrame, context: str | None) -> Marking:
+    """With no `context` chosen, it is the one with most rules, or else the first. If that is a tag, the
     other tags are marked too.
     """
     names, ruled = context_names(recent), Counter(rules["context"])
-    if not names:
-        return ["token"] * len(recent), ["token"]
+    if not names or recent.empty:
+        return Marking(["token"] * len(recent), ["token"] * bool(len(recent)))
     ranked = sorted(names, key=lambda name: -ruled[name])
     chosen = context if context in names else ranked[0]
     values = recent[PREFIX + chosen].tolist()
@@ -45,14 +49,14 @@ def mark_tokens(
     # Until there are rules, go by the alphabet, which does not change as the tokens do.
     levels = sorted(levels[:MOST_MARKS]) or sorted(heard)[:MOST_MARKS]
     cells = np.array(values, object)
-    return _first_that_applies({str(level): cells == level for level in levels})
+    return _first_that_applies({str(level): cells == level for level in levels})._replace(column=chosen)
 
 
-def _first_that_applies(kinds: dict[str, Any], otherwise: str = ELSEWHERE) -> tuple[list[str], list[str]]:
+def _first_that_applies(kinds: dict[str, Any], otherwise: str = ELSEWHERE) -> Marking:
     labels, rest = [printable(name, 24) for name in kinds], printable(otherwise, 24)
     rest = f"({rest})" if rest in labels else rest
     marks = np.select(list(kinds.values()), labels, rest).tolist()
-    return marks, [rest] * (rest in marks or len(labels) == 1) + labels
+    return Marking(marks, [rest, *labels])
 
 
 def _kind(values: Sequence[object]) -> type:

@@ -29,6 +29,8 @@ MEASURES = {
 }
 MOST_ON_A_LINEAR_AXIS = 30
 LIFT = 0.014  # of the y axis, between one series and the next
+MOST_LIFT = 0.3  # of one category, between the first series and the last
+APART = "Equal counts are drawn slightly apart."
 
 
 def compared(learners: Sequence[str]) -> list[str]:
@@ -58,7 +60,7 @@ def counts(history: History, log: bool = True, now: Now | None = None) -> Figure
     axes = _count_axes(history.manifest, [source], tracks, log, now.tokens if now else 0)
     if now is not None:
         tracks = [_extended(one, now) for one in tracks]
-    caption = KEY + " Dotted: the true counts." * bool(source.phonemes)
+    caption = f"{KEY} {APART}"
     legend = [one.series for one in tracks]
     return line_figure("Categories found", caption, legend, _apart(tracks, axes), axes, _truth(source))
 
@@ -125,7 +127,7 @@ def overlay(first: History, second: History, measure: str = "categories", log: b
             notes.append(Note(count, f"{counted(count, 'phoneme')} in {letters}"))
     else:
         axes = _score_axes(_end(longer), tracks, measure, log)
-    caption = f"Solid: run A. Dashed: run B. {KEY}"
+    caption = f"Solid: run A. Dashed: run B. {KEY}" + f" {APART}" * (measure == "categories")
     return line_figure(
         f"{MEASURES[measure]} in two runs", caption, _legend(tracks), tracks, axes, notes, False
     )
@@ -180,6 +182,8 @@ def _count_axes(
         (float(np.nanmedian(one.values, axis=1).max()) for one in tracks if len(one.tokens)), default=0
     )
     top = max(np.ceil(1.2 * true) + 0.5, 5.5 if true else 7.5)
+    if any(one.series.learner == "ome" for one in tracks):  # it goes through dozens on its way to a few
+        top = max(top, MOST_ON_A_LINEAR_AXIS + 20)
     if found + 0.5 > top:
         top = round_up(found + 1)
     end = last_token(manifest, max(heard, manifest.tokens))
@@ -189,8 +193,7 @@ def _count_axes(
 
 
 def _apart(tracks: Sequence[Track], axes: Axes) -> list[Track]:
-    """Counts are often equal, so each series is drawn a hair from the next."""
-    step = LIFT * min(axes.y[1], 10)
+    step = min(LIFT * axes.y[1], MOST_LIFT / max(len(tracks) - 1, 1))
     return [one._replace(lift=step * ((len(tracks) - 1) / 2 - place)) for place, one in enumerate(tracks)]
 
 

@@ -9,13 +9,13 @@ from vowelstream.simulation.history import Knowledge
 
 MOST_ROWS = 200
 CHANGES = {
-    "birth": "{what} {after} was born",
-    "split": "{what} {before} split into {after}",
-    "merge": "{whats} {before} merged into {after}",
-    "drop": "{what} {before} was dropped",
-    "rule": "a rule for {context} was adopted{whose}",
-    "unrule": "a rule for {context} was given up{whose}",
-    "regroup": "{whats} {both} were regrouped",
+    "birth": "Birth",
+    "split": "Split",
+    "merge": "Merge",
+    "drop": "Dropped",
+    "rule": "New rule",
+    "unrule": "Rule given up",
+    "regroup": "Regrouped",
 }
 
 
@@ -49,20 +49,17 @@ def changes(knowledge: Knowledge, learner: str, infant: int, tokens: int) -> pd.
 
 
 def _change(event: dict[Any, Any]) -> str:
-    before, after = (" and ".join(event[side].split()) for side in ("before", "after"))
-    what, whats = ("phone", "phones") if event["learner"] == "two-stage" else ("category", "categories")
-    level = "" if pd.isna(event["value"]) or event["value"] == "True" else f" = {event['value']}"
-    both = after or before
-    return CHANGES.get(event["kind"], "{kind}: {both}").format(
-        kind=event["kind"],
-        what=what,
-        whats=whats,
-        before=before,
-        after=after,
-        both=both,
-        context=f"{event['context']}{level}",
-        whose=f" in {whats if ' ' in both else what} {both}" * bool(both),
-    )
+    """Such as "Split: category 1 → 1, 4" or "New rule: following = q, in categories 0, 2"."""
+    before, after = (sorted(event[side].split(), key=int) for side in ("before", "after"))
+    first = before or after
+    one, several = ("phone", "phones") if event["learner"] == "two-stage" else ("category", "categories")
+    parts = [f"{several if len(first) > 1 else one} {', '.join(first)}"] * bool(first)
+    if before and after and before != after:
+        parts[0] += f" → {', '.join(after)}"
+    if not pd.isna(event["context"]):
+        level = "" if pd.isna(event["value"]) or event["value"] == "True" else f" = {event['value']}"
+        parts.insert(0, f"{event['context']}{level}")
+    return f"{CHANGES.get(event['kind'], event['kind'])}: {', in '.join(parts)}".rstrip(": ")
 
 
 def _round(value: float) -> str:

@@ -93,7 +93,10 @@ def framed_scale(
     axis: Literal["x", "y"], kind: Literal["linear", "log", "symlog"] = "linear", table: str = FRAME
 ) -> alt.Scale:
     return alt.Scale(
-        type=kind, domain=alt.ExprRef(f"pluck(data('{table}'), '{axis}')"), nice=False, zero=False
+        type=kind,
+        domain=alt.ExprRef(f"pluck(data('{table}'), '{axis}')"),
+        nice=False,
+        zero=alt.Undefined if kind == "log" else False,
     )
 
 

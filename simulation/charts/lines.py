@@ -222,6 +222,6 @@ def _y(values: Values) -> alt.Y:
     if values == "counts":
         axis.tickMinStep, axis.tickCount, axis.format = 1, 8, "d"
     elif values == "many counts":
-        axis.values = [0, *(step * 10**power for power in range(4) for step in (1, 2, 5))]
+        axis.values = [0, *(step * 10**power for power in range(4) for step in (1, 2, 3, 5))]
         axis.tickCount = alt.Undefined
     return alt.Y("y:Q", scale=framed_scale("y", "symlog" if values == "many counts" else "linear"), axis=axis)

@@ -31,7 +31,7 @@ def sample_chart(source: Source, tokens: pd.DataFrame, plane: Plane, extents: Ma
         "tokens": token_points(tokens, plane).assign(text=labels),
     }
     caption = f"{len(tokens):,} tokens." + " Learners never see the labels." * bool(key)
-    return Figure("What the infants will hear", caption, _spec(plane.y is None), tables, Margins(bottom=44))
+    return Figure("A sample", caption, _spec(plane.y is None), tables, Margins(bottom=44))
 
 
 @functools.cache

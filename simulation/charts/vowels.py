@@ -63,7 +63,14 @@ def vowel_charts(
     recent = knowledge.recent[knowledge.recent["infant"] == infant]
     axes = plane_frame(knowledge.manifest.source.units, plane, extents)
     spans = np.ptp(axes[["x", "y"]].to_numpy(), axis=0).tolist()
-    shared = {FRAME: axes, **_token_tables(recent, known.rules, plane)}
+    marking = mark_tokens(recent, known.rules, plane.context)
+    points = token_points(recent, plane).assign(mark=marking.marks)
+    shared = {
+        FRAME: axes,
+        "tokens": points,
+        "newest": points.tail(1),
+        "marks": pd.DataFrame({"mark": marking.legend}),
+    }
     rows = [table.to_dict("records") for table in (known.categories, known.phones, known.rules)]
     figures = []
     for learner in learners:
@@ -71,7 +78,9 @@ def vowel_charts(
         sketch = _Sketch(plane, spans, recent, categories, phones, rules)
         tables = {f"{learner} outlines": sketch.outlines(), f"{learner} names": sketch.names()}
         spec = _spec(learner, plane.y is None)
-        figures.append(Figure(learner, _caption(plane, rows[2]), spec, shared | tables, width=320))
+        figures.append(
+            Figure(learner, _caption(plane, rows[2], marking.column), spec, shared | tables, width=320)
+        )
     return figures
 
 
@@ -178,18 +187,11 @@ def _density(blob: _Blob) -> float:
     return blob.weight / (math.sqrt(blob.covariance[0, 0]) or 1.0)
 
 
-def _token_tables(recent: pd.DataFrame, rules: pd.DataFrame, plane: Plane) -> dict[str, pd.DataFrame]:
-    marks, legend = mark_tokens(recent, rules, plane.context) if len(recent) else ([], [])
-    tokens = token_points(recent, plane).assign(mark=marks)
-    return {"tokens": tokens, "newest": tokens.tail(1), "marks": pd.DataFrame({"mark": legend})}
-
-
-def _caption(plane: Plane, rules: list[Row]) -> str:
-    shapes = (
-        "Bells are categories" if plane.y is None else f"Ellipses cover {plane.coverage:.0%} of a category"
-    )
+def _caption(plane: Plane, rules: list[Row], context: str | None) -> str:
+    shapes = "Each bell is" if plane.y is None else f"Ellipses cover {plane.coverage:.0%} of"
     slopes = ", over one standard deviation of a number" * any(row["kind"] == "number" for row in rules)
-    return f"{shapes}; dashed ones are its variants. Arrows are rules{slopes}. The newest token is ringed."
+    marks = f" Marks: {printable(context, 24)}." if context else ""
+    return f"{shapes} a category; dashed ones are its variants. Arrows are rules{slopes}. ◆ is the newest token.{marks}"
 
 
 @functools.cache
@@ -199,7 +201,9 @@ def _spec(learner: str, strip: bool) -> Spec:
     marks = alt.ExprRef("pluck(data('marks'), 'mark')")
     key = alt.Legend(title=None, labelLimit=76, columnPadding=8, symbolSize=60, symbolStrokeWidth=0)
     shape = alt.Shape("mark:N", scale=alt.Scale(domain=marks, range=TOKEN_SHAPES), legend=key)
-    shade = alt.Opacity("mark:O", scale=alt.Scale(domain=marks, range=[0.2, 0.55, 0.55, 0.45]), legend=key)
+    shade = alt.Opacity(
+        "mark:O", scale=alt.Scale(type="ordinal", domain=marks, range=[0.2, 0.55, 0.55, 0.45]), legend=key
+    )
 
     def lines(kind: str) -> alt.Chart:
         chart = drawing(f"{learner} outlines").transform_filter(f"datum.kind == '{kind}'")
@@ -217,7 +221,7 @@ def _spec(learner: str, strip: bool) -> Spec:
             stroke=colour, strokeWidth=3, strokeCap="round", strokeJoin="round", clip=True
         ),
         drawing("newest")
-        .mark_point(color=INK, size=130, strokeWidth=1.5, opacity=0.9, clip=True)
+        .mark_point(color=INK, shape="diamond", filled=True, size=110, opacity=1, clip=True)
         .encode(**place),
         drawing(f"{learner} names")
         .mark_text(fontSize=24, fontWeight="bold", clip=True, aria=True)
