@@ -8,11 +8,13 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Launch:
-    """Attributes:
-    folder: a run folder, or a folder of them.
-    broker: the only broker that the dashboard ever connects to.
-    command: the `run` command that repeats `stream`, which only the demo knows.
-    private: whether only this machine can reach the page, so that a visitor is its user.
+    """The arguments of app.py.
+
+    Attributes:
+        folder: a run folder, or a folder of them.
+        broker: the only broker that the dashboard ever connects to.
+        command: the `run` command that repeats `stream`, which only the demo knows.
+        private: whether only this machine can reach the page, so that a visitor is its user.
     """
 
     folder: Path | None = None

@@ -1,11 +1,11 @@
 """Every run that this server is showing: visitors' own, the broker's streams, and folders."""
 
 import contextlib
-import functools
 import secrets
 import threading
 import time
 
+from vowelstream.dashboard.broadcasts import Streams
 from vowelstream.dashboard.folders import permitted
 from vowelstream.dashboard.launch import Launch
 from vowelstream.dashboard.nursery import Nursery, Simulation
@@ -13,12 +13,10 @@ from vowelstream.dashboard.recipe import Recipe
 from vowelstream.dashboard.watch import Target, Watch
 from vowelstream.simulation.archive import FolderArchive
 from vowelstream.simulation.pace import Pace
-from vowelstream.simulation.service.remote import Switchboard
 from vowelstream.streams.errors import InputError
-from vowelstream.streams.mqtt.address import Address
 
 MAX_SIMULATIONS = 40
-MAX_OTHERS = 16  # streams and folders whose histories are kept
+MAX_FOLDERS = 16  # whose histories are kept
 ABANDONED_SECONDS = 600.0
 UNWATCHED_SECONDS = 150.0  # a hidden tab still calls once a minute
 SWEEP_SECONDS = 15.0
@@ -27,26 +25,24 @@ READY_SECONDS = 3.0
 
 class Registry:
     def __init__(self, launch: Launch) -> None:
-        self.launch, self.nursery = launch, Nursery()
+        self.launch, self.nursery, self.streams = launch, Nursery(), Streams(launch)
         self._own: dict[str, Watch] = {}
-        self._others: dict[Target, Watch] = {}
-        self._lock = threading.RLock()
+        self._folders: dict[Target, Watch] = {}
+        self._lock = threading.Lock()
 
     def find(self, target: Target) -> Watch:
         """InputError if it is gone, or is not for a visitor to see."""
+        if target.kind == "stream":
+            return self.streams.find(target)
         with self._lock:
-            if target.kind == "run":
-                if target.name not in self._own:
-                    raise InputError(
-                        "This simulation is gone: the dashboard was restarted, or no page had shown it "
-                        f"for {ABANDONED_SECONDS / 60:g} minutes. Start another from Set up."
-                    )
-                return self._own[target.name]
-            if target not in self._others:
-                self._others[target] = self._open(target)
-            if len(self._others) > MAX_OTHERS:
-                del self._others[min(self._others, key=lambda each: self._others[each].seen_at)]
-            return self._others[target]
+            if target.kind == "folder":
+                return self._folder(target)
+            if target.name not in self._own:
+                raise InputError(
+                    "This simulation is gone: the dashboard was restarted, or no page had shown it "
+                    f"for {ABANDONED_SECONDS / 60:g} minutes. Start another from Set up."
+                )
+            return self._own[target.name]
 
     def begin(self, recipe: Recipe, pace: Pace = "growing", replacing: Target | None = None) -> Watch:
         """A new simulation, paused. It takes the place, and the address, of the one that it replaces."""
@@ -79,34 +75,12 @@ class Registry:
             time.sleep(SWEEP_SECONDS)
             self.sweep()
 
-    def streams(self) -> list[Target]:
-        """Those being served now. Where a stream has several listeners, each is named STREAM/RUN."""
-        try:
-            services = self._switchboard.services()
-        except TimeoutError as error:
-            raise InputError(f"{error} The page keeps trying.") from None
-        names = [service.stream for service in services]
-        return [
-            Target("stream", one.stream if names.count(one.stream) == 1 else f"{one.stream}/{one.run}")
-            for one in services
-        ]
-
-    def _open(self, target: Target) -> Watch:
-        if target.kind == "folder":
-            return Watch(target, FolderArchive(permitted(target.name, self.launch)))
-        stream, _, run = target.name.partition("/")
-        command = self.launch.command if target.name == self.launch.stream else None
-        return Watch(
-            target,
-            self._switchboard.open(stream, run or None),
-            Recipe.from_command(command) if command else None,
-        )
-
-    @functools.cached_property
-    def _switchboard(self) -> Switchboard:
-        if self.launch.broker is None:
-            raise InputError("To watch a stream, start the dashboard with --broker mqtt://HOST:PORT.")
-        return Switchboard(Address.parse(self.launch.broker))
+    def _folder(self, target: Target) -> Watch:
+        if target not in self._folders:
+            self._folders[target] = Watch(target, FolderArchive(permitted(target.name, self.launch)))
+        if len(self._folders) > MAX_FOLDERS:
+            del self._folders[min(self._folders, key=lambda each: self._folders[each].seen_at)]
+        return self._folders[target]
 
 
 def _close(watch: Watch | None) -> None:

@@ -17,6 +17,8 @@ KINDS = get_args(Kind)
 def registry() -> Registry:
     shared = Registry(launch())
     threading.Thread(target=shared.keep_sweeping, name="sweeper", daemon=True).start()
+    if shared.launch.broker:
+        threading.Thread(target=shared.streams.keep_following, name="follower", daemon=True).start()
     return shared
 
 

@@ -45,15 +45,24 @@ class Sight:
     now: Now | None = None
 
     @property
+    def is_whole(self) -> bool:
+        """Whether the run has ended, and its last checkpoint has been read."""
+        read = self.history.curves["tokens"].max() if self.history else None
+        return self.status.state == "ended" and bool(read == self.status.tokens)
+
+    @property
     def tokens(self) -> int:
         """The age that the charts show."""
         return self.now.tokens if self.now and self.status.state != "ended" else self.status.tokens
 
 
 class Watch:
-    """Attributes:
-    recipe: how to start the run afresh, if that is known.
-    seen_at: when a page last showed it.
+    """A run's reader, and what its pages share.
+
+    Attributes:
+        recipe: how to start the run afresh, if that is known.
+        last_sight: a stream's end. It is kept, as the listener leaves soon after.
+        seen_at: when a page last showed it.
     """
 
     def __init__(
@@ -61,22 +70,18 @@ class Watch:
     ) -> None:
         self.target, self.recipe, self.pace = target, recipe, pace
         self.viewer, self.seen_at = Viewer(archive), time.monotonic()
+        self.last_sight: Sight | None = None
         self._extents: dict[tuple[str, int], dict[str, Extent]] = {}
 
     def look(self, infant: int | None = None) -> Sight:
         """Never raises for a run that cannot be read: the status says why."""
         self.seen_at = time.monotonic()
-        try:
-            status = self.viewer.status()
-            if status.manifest is None:
-                return Sight(status)
-            infants = status.manifest.settings.infants
-            history = self.viewer.history(range(min(infants, INFANTS_IN_DETAIL)), "all")
-            return Sight(
-                status, history, None if infant is None else self.viewer.now(min(infant, infants - 1))
-            )
-        except InputError as error:
-            return Sight(Status("lost", str(error)))
+        if self.last_sight and not infant:
+            return self.last_sight
+        sight = self._read(infant)
+        if self.target.kind == "stream" and self.last_sight is None and sight.is_whole:
+            self.last_sight = sight if infant == 0 else self._read(0)
+        return sight
 
     def life(self, infant: int) -> History | None:
         """Every checkpoint of one infant, if it can still be had."""
@@ -101,6 +106,19 @@ class Watch:
             held = widest(held, extents_of(knowledge, infant))
         self._extents[key] = held
         return held
+
+    def _read(self, infant: int | None) -> Sight:
+        try:
+            status = self.viewer.status()
+            if status.manifest is None:
+                return Sight(status)
+            infants = status.manifest.settings.infants
+            history = self.viewer.history(range(min(infants, INFANTS_IN_DETAIL)), "all")
+            return Sight(
+                status, history, None if infant is None else self.viewer.now(min(infant, infants - 1))
+            )
+        except InputError as error:
+            return Sight(Status("lost", str(error)))
 
     def _expected(self, infant: int) -> dict[str, Extent]:
         if self.recipe is None or self._source is None:

@@ -32,8 +32,11 @@ def show() -> None:
     if watch is None:
         return
     sight = watch.look(0)
-    fast, slow = (None, None) if _is_final(sight) else (FAST_SECONDS, SLOW_SECONDS)
-    top, view = st.container(), View()
+    fast: float | None = FAST_SECONDS
+    slow: float | None = SLOW_SECONDS
+    if _is_final(sight):  # but a stream may get a new listener
+        fast, slow = SLOW_SECONDS if watch.target.kind == "stream" else None, None
+    top, view = st.container(key="first-screen" if sight.history else None), View()
     if trouble := st.session_state.pop("trouble", None):
         display.notice(trouble, "trouble")
     if sight.history:
@@ -52,7 +55,7 @@ def _choose_a_run() -> None:
 
 def _await_stream() -> None:
     try:
-        streams = visit.registry().streams()
+        streams = visit.registry().streams.known()
     except InputError as error:
         display.notice(str(error), "trouble")
         return
@@ -66,7 +69,7 @@ def _await_stream() -> None:
 
 
 def _is_final(sight: Sight) -> bool:
-    return sight.status.state in ("ended", "failed")
+    return sight.is_whole or sight.status.state == "failed"
 
 
 def _contexts(sight: Sight) -> list[str]:
@@ -105,7 +108,7 @@ def _first_screen(watch: Watch, view: View, layout: Hashable) -> None:
 
 
 def _is_replaced(watch: Watch) -> bool:
-    """By a reset in another tab."""
+    """By a reset in another tab, or by a new listener on the same stream."""
     try:
         return visit.registry().find(watch.target) is not watch
     except InputError:

@@ -49,7 +49,9 @@ def explanation(watch: Watch, sight: Sight) -> str:
         case "stopped":
             return "This run was stopped. The same command carries on from here."
         case "ended" if kind == "stream":
-            return "The stream has ended."
+            return "The stream has ended." + " Its last checkpoint is in the run's folder." * (
+                not sight.is_whole
+            )
         case "lost" if kind == "stream":
             if sight.history:
                 return f"{status.message} The page keeps what it has, and carries on when it can."

@@ -117,7 +117,7 @@ def _ticked(learner: str, usual: bool, keyed: bool) -> bool:
 def _attach() -> None:
     display.heading("Or watch a stream", level=2)
     try:
-        streams = visit.registry().streams()
+        streams = visit.registry().streams.known()
     except InputError as error:
         display.notice(str(error), "trouble")
         return

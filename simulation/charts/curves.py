@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from vowelstream.simulation.charts.figure import Figure
-from vowelstream.simulation.charts.lines import KEY, Axes, Note, Series, Track, line_figure, round_up, track
+from vowelstream.simulation.charts.lines import KEY, Axes, Note, line_figure, round_up
+from vowelstream.simulation.charts.tracks import MOST_LINES, Series, Track, track
 from vowelstream.simulation.charts.words import counted
 from vowelstream.simulation.history import History, Now
 from vowelstream.simulation.manifest import Manifest
@@ -77,6 +78,8 @@ def scores(history: History, measure: str = "pairwise_f", log: bool = True) -> F
         caption += "The ceiling is a learner that is told each token's phoneme."
     elif history.manifest.source.phonemes:
         caption += "Add the supervised learner to see the ceiling."
+    if history.manifest.settings.infants > MOST_LINES and axes.values == "numbers":
+        caption += f" Thin lines: the first {MOST_LINES} infants."
     return line_figure(
         MEASURES[measure], f"{caption} {KEY}".strip(), _legend(tracks), _ceiling_last(tracks), axes
     )

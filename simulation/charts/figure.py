@@ -2,6 +2,10 @@
 
 Everything that comes from a user or changes as a run goes on, including axis titles and ranges, is in
 the tables. So no user's text can become a Vega expression, and a live chart is updated, never rebuilt.
+
+Vega keeps a trace of every row that has passed through a transform or a `detail` channel. So that a live
+page's memory stays flat, a table that keeps changing goes through neither: the lines of one look are one
+path with gaps, in a table of their own. Other marks have the key `ROW`, so that they move and are not remade.
 """
 
 import json
@@ -19,6 +23,7 @@ Spec = dict[str, Any]
 Extent = tuple[float, float]
 
 FRAME = "frame"
+ROW = "row:Q"
 PIXELS_A_LETTER = 5.4  # in a caption
 
 
@@ -75,12 +80,20 @@ def side_by_side(title: str, figures: Sequence[Figure], columns: int = 3) -> Fig
 
 def drawing(table: str) -> alt.Chart:
     """A layer that draws one of a figure's tables."""
-    return alt.Chart(alt.NamedData(table))
+    return alt.Chart(alt.NamedData(table, format={"parse": None}))
+
+
+def numbered(table: pd.DataFrame) -> pd.DataFrame:
+    """With the column that `ROW` names."""
+    return table.assign(row=range(len(table)))
 
 
 def layered(*layers: alt.Chart, table: str = FRAME) -> Spec:
     # Vega-Lite keeps only the tables that some layer draws.
     spec: Spec = alt.layer(*layers, drawing(table).mark_point(opacity=0)).to_dict(validate=False)
+    for layer in spec["layer"]:
+        if layer["mark"]["type"] not in ("line", "area"):
+            layer["mark"]["invalid"] = "show"  # or Vega-Lite adds a transform to filter the rows
     return {key: value for key, value in spec.items() if key not in ("$schema", "config")}
 
 

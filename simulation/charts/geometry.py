@@ -21,6 +21,9 @@ _BARB_LENGTH, _BARB_ANGLE = 0.035, 0.45  # a share of the plot, and radians
 def ellipse(mean: ArrayLike, covariance: ArrayLike, coverage: float = COVERAGE) -> Points:
     """A closed outline, as rows of (x, y), that holds `coverage` of a two-dimensional Gaussian."""
     variances, directions = np.linalg.eigh(np.asarray(covariance, float))
+    directions[:, 0] *= np.sign(
+        np.linalg.det(directions)
+    )  # outlines that turn opposite ways cancel their fill
     radii = np.sqrt(-2 * math.log1p(-coverage) * np.maximum(variances, 0))
     points: Points = np.asarray(mean, float) + (_CIRCLE * radii) @ directions.T
     return points

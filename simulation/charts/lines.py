@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import altair as alt
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from vowelstream.simulation.charts.figure import (
     FRAME,
+    ROW,
     Extent,
     Figure,
     Margins,
@@ -25,32 +24,22 @@ from vowelstream.simulation.charts.figure import (
     layered,
 )
 from vowelstream.simulation.charts.style import DASHED, INK, LEARNER_COLOURS, LEARNER_SHAPES, SOLID
+from vowelstream.simulation.charts.tracks import (
+    Series,
+    Track,
+    as_path,
+    medians,
+    rows_of,
+    stack,
+    steps,
+    thin_lines,
+)
 from vowelstream.simulation.settings import FIRST_CHECKPOINT
 
-BAND = (0.1, 0.9)
 KEY = "Thick line: median. Band: middle 80% of infants."
-MOST_LINES = 200  # thin ones, for each track
 LEGEND_COLUMNS, LEGEND_ROW_PIXELS = 3, 18
 
 Values = Literal["counts", "many counts", "numbers"]
-
-
-class Series(NamedTuple):
-    """An entry in the legend. Its label must be the program's own words."""
-
-    label: str
-    learner: str
-    dashed: bool = False
-
-
-class Track(NamedTuple):
-    """`values` has a row for each of `tokens` and a column for each infant. `lift` is drawn, not reported."""
-
-    series: Series
-    tokens: NDArray[np.int64]
-    values: NDArray[np.float64]
-    name: str = ""
-    lift: float = 0.0
 
 
 class Note(NamedTuple):
@@ -72,16 +61,6 @@ class Axes:
     values: Values = "numbers"
 
 
-def track(series: Series, rows: pd.DataFrame, column: str, name: str = "") -> Track:
-    """From tidy rows with `tokens` and `infant`."""
-    tokens, row = np.unique(rows["tokens"].to_numpy(np.int64), return_inverse=True)
-    infants, place = np.unique(rows["infant"].to_numpy(np.int64), return_inverse=True)
-    values = np.full((len(tokens), len(infants)), np.nan)
-    values[row, place] = rows[column].to_numpy(float, na_value=np.nan)
-    known = ~np.isnan(values).all(axis=1)
-    return Track(series, tokens[known], values[known], name)
-
-
 def line_figure(
     title: str,
     caption: str,
@@ -91,18 +70,28 @@ def line_figure(
     notes: Sequence[Note] = (),
     thin: bool = True,
 ) -> Figure:
-    """The first track is drawn on top."""
+    """The first series is drawn on top."""
     drawn = [(legend.index(one.series), one) for one in reversed(tracks) if len(one.tokens)]
-    cohort = [_cohort(line, code, one) for line, (code, one) in enumerate(drawn)]
-    infants = [_infants(line, code, one) for line, (code, one) in enumerate(drawn) if thin]
+    cohort, each = [medians(code, one) for code, one in drawn], drawn if thin else []
     start = 0 if not axes.log else FIRST_CHECKPOINT if axes.end > 2 * FIRST_CHECKPOINT else 1
+    # A browser redraws only the tables that change, so the newest age is kept apart from the rest.
     tables = {
         FRAME: frame((start, max(axes.end, 2)), axes.y, "Tokens heard", axes.y_title),
-        "infants": _stack(infants),
-        "cohort": _stack(cohort),
-        "heads": _stack([{name: column[-1:] for name, column in one.items()} for one in cohort]),
+        "tips": stack([rows_of(one, slice(-1)) for one in cohort]),
+        "heads": stack([rows_of(one, slice(-1, None)) for one in cohort]),
         "notes": pd.DataFrame(notes, columns=list(Note._fields)),
     }
+    for code in range(len(legend)):
+        tables[f"cohort {code}"] = stack([as_path(one) for one in cohort if one["series"][0] == code])
+        if axes.values == "numbers":
+            tables[f"infants {code}"] = stack([thin_lines(one) for its, one in each if its == code])
+    if axes.values != "numbers":
+        tables["steps"] = stack([steps(code, one, slice(-1)) for code, one in each if len(one.tokens) > 2])
+        tables["last steps"] = stack([steps(code, one, slice(-2, None)) for code, one in each])
+    tables["heads"] = _within(tables["heads"], tables[FRAME])
+    for name in ("heads", "steps", "last steps"):
+        if len(tables.get(name, ())):
+            tables[name] = _with_looks(tables[name], legend)
     margins = Margins(
         right=12 if all(note.ruled for note in notes) else 118,
         bottom=54 + LEGEND_ROW_PIXELS * math.ceil(len(legend) / LEGEND_COLUMNS),
@@ -116,96 +105,85 @@ def round_up(value: float) -> float:
     return next(step * power for step in (1, 1.5, 2, 3, 5, 7.5, 10) if step * power >= value)
 
 
-Columns = dict[str, NDArray[np.generic]]
+def _within(points: pd.DataFrame, ends: pd.DataFrame) -> pd.DataFrame:
+    if points.empty:
+        return points
+    return points[points["tokens"].between(*ends["x"]) & points["y"].between(*ends["y"])]
 
 
-def _cohort(line: int, code: int, one: Track) -> Columns:
-    quantile = np.nanquantile if np.isnan(one.values).any() else np.quantile
-    low, median, high = quantile(one.values, [BAND[0], 0.5, BAND[1]], axis=1)
-    who = f"{one.series.label} {one.name}".strip()
-    tips = [
-        f"{who} at {tokens:,} tokens: median {m:.4g}, band {a:.4g} to {b:.4g}"
-        for tokens, m, a, b in zip(one.tokens.tolist(), median, low, high, strict=True)
-    ]
-    return {
-        "line": np.full(len(tips), line, np.int32),
-        "series": np.full(len(tips), code, np.int8),
-        "tokens": one.tokens.astype(float),
-        "low": low + one.lift,
-        "y": median + one.lift,
-        "high": high + one.lift,
-        "tip": np.array(tips),
-    }
-
-
-def _infants(line: int, code: int, one: Track) -> Columns:
-    """Only the corners of each line, since counts stand still for most of a life."""
-    values = one.values[:, :MOST_LINES].T
-    corner = np.ones(values.shape, bool)
-    corner[:, 1:-1] = (values[:, 1:-1] != values[:, :-2]) | (values[:, 1:-1] != values[:, 2:])
-    infant, age = np.nonzero(corner & ~np.isnan(values))
-    return {
-        "line": (line * MOST_LINES + infant).astype(np.int32),
-        "series": np.full(len(age), code, np.int8),
-        "tokens": one.tokens[age].astype(float),
-        "y": values[infant, age] + one.lift,
-        "faint": np.full(len(age), min(0.7 / math.sqrt(len(values)), 0.3), np.float32),
-    }
-
-
-def _stack(parts: Sequence[Columns]) -> pd.DataFrame:
-    names = parts[0] if parts else ()
-    return pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in names})
+def _with_looks(table: pd.DataFrame, legend: Sequence[Series]) -> pd.DataFrame:
+    """These need no scale, whose legend would be merged with the lines'."""
+    learners = [legend[code].learner for code in table["series"].tolist()]
+    return table.assign(
+        colour=[LEARNER_COLOURS[name] for name in learners], shape=[LEARNER_SHAPES[name] for name in learners]
+    )
 
 
 @functools.lru_cache(maxsize=128)
 def _spec(legend: tuple[Series, ...], log: bool, values: Values) -> Spec:
     x, y = _x(log), _y(values)
+    colours = [LEARNER_COLOURS[series.learner] for series in legend]
+    bands, thin, thick = [], [], []
+    for code, series in reversed(list(enumerate(legend))):
+        path: dict[str, Any] = {"color": colours[code], "clip": True, "order": False}
+        cohort, infants = drawing(f"cohort {code}"), drawing(f"infants {code}")
+        bands.append(cohort.mark_area(opacity=0.14, **path).encode(x=x, y="low:Q", y2="high:Q"))
+        thin.append(infants.mark_line(strokeWidth=1, opacity=0.2, **path).encode(x=x, y=y))
+        thick.append(
+            cohort.mark_line(strokeWidth=3, strokeJoin="round", strokeDash=_dash(series), **path).encode(
+                x=x, y=y
+            )
+        )
+    if values != "numbers":
+        thin = [
+            drawing(table)
+            .mark_rule(strokeWidth=1, clip=True)
+            .encode(x=x, y=y, x2="until:Q", y2="y2:Q", color=alt.Color("colour:N", scale=None))
+            .encode(opacity=alt.Opacity("faint:Q", scale=None), key=ROW)
+            for table in ("steps", "last steps")
+        ]
+    notes = drawing("notes").encode(y=y)
+    ruled, beside = notes.transform_filter("datum.ruled"), notes.transform_filter("!datum.ruled")
+    return layered(
+        *bands,
+        ruled.mark_rule(color=INK, opacity=0.55, strokeDash=[2, 3]),
+        *thin,
+        *thick,
+        drawing("heads")
+        .mark_point(size=80, opacity=1, filled=True, aria=True)
+        .encode(x=x, y=y, color=alt.Color("colour:N", scale=None), shape=alt.Shape("shape:N", scale=None))
+        .encode(tooltip="tip:N", description="tip:N", key=ROW),
+        ruled.mark_text(align="left", baseline="bottom", x=6, dy=-4).encode(text="text:N"),
+        beside.mark_text(align="left", x="width", dx=10, limit=106).encode(text="text:N"),
+        drawing("tips")
+        .mark_circle(size=220, opacity=0, clip=True)
+        .encode(x=x, y=y, tooltip="tip:N", key=ROW),
+        _legend(legend),
+    )
+
+
+def _legend(legend: tuple[Series, ...]) -> alt.Chart:
+    """A layer that draws nothing else."""
     codes, labels = list(range(len(legend))), json.dumps([series.label for series in legend])
     key = alt.Legend(
         labelExpr=f"{labels}[datum.value]",
         columns=LEGEND_COLUMNS,
         title=None,
-        symbolOpacity=1,
         symbolType="stroke",
         symbolSize=500,
         symbolStrokeWidth=3,
     )
-
-    colours = [LEARNER_COLOURS[series.learner] for series in legend]
-    dashes = alt.Scale(domain=codes, range=[list(DASHED if series.dashed else SOLID) for series in legend])
-    stroke = alt.Stroke("series:N", scale=alt.Scale(domain=codes, range=colours), legend=key)
-    # Bands and heads take their looks with no scale, whose legend would be merged with the lines'.
-    shapes = [LEARNER_SHAPES[series.learner] for series in legend]
-    looks = {
-        name: f"{json.dumps(each)}[datum.series]" for name, each in (("fill", colours), ("shape", shapes))
-    }
-    fill = alt.Fill("fill:N", scale=None)
-    lines: dict[str, Any] = {"x": x, "y": y, "detail": "line:N"}
-    notes = drawing("notes").encode(y=y)
-    ruled, beside = notes.transform_filter("datum.ruled"), notes.transform_filter("!datum.ruled")
-    return layered(
-        drawing("cohort")
-        .transform_calculate(fill=looks["fill"])
-        .mark_area(opacity=0.14, clip=True)
-        .encode(x=x, y=alt.Y("low:Q"), y2="high:Q", detail="line:N", fill=fill),
-        ruled.mark_rule(color=INK, opacity=0.55, strokeDash=[2, 3]),
-        drawing("infants")
-        .mark_line(strokeWidth=1, clip=True)
-        .encode(**lines, stroke=stroke, opacity=alt.Opacity("faint:Q", scale=None)),
-        drawing("cohort")
-        .mark_line(strokeWidth=3, strokeJoin="round", clip=True)
-        .encode(**lines, stroke=stroke, strokeDash=alt.StrokeDash("series:N", scale=dashes, legend=key)),
-        drawing("heads")
-        .transform_calculate(fill=looks["fill"], shape=looks["shape"])
-        .transform_filter(f"inrange(datum.tokens, pluck(data('{FRAME}'), 'x'))")
-        .transform_filter(f"inrange(datum.y, pluck(data('{FRAME}'), 'y'))")
-        .mark_point(size=80, opacity=1, strokeWidth=0, aria=True)
-        .encode(x=x, y=y, fill=fill, shape=alt.Shape("shape:N", scale=None), description="tip:N"),
-        ruled.mark_text(align="left", baseline="bottom", x=6, dy=-4).encode(text="text:N"),
-        beside.mark_text(align="left", x="width", dx=10, limit=106).encode(text="text:N"),
-        drawing("cohort").mark_circle(size=220, opacity=0, clip=True).encode(x=x, y=y, tooltip="tip:N"),
+    colours = alt.Scale(domain=codes, range=[LEARNER_COLOURS[series.learner] for series in legend])
+    dashes = alt.Scale(domain=codes, range=[_dash(series) for series in legend])
+    chart: alt.Chart = drawing(FRAME).transform_filter("false").mark_rule()
+    return chart.encode(
+        stroke=alt.Stroke("series:N", scale=colours, legend=key),
+        strokeDash=alt.StrokeDash("series:N", scale=dashes, legend=key),
     )
+
+
+def _dash(series: Series) -> list[float]:
+    return list(DASHED if series.dashed else SOLID)
 
 
 def _x(log: bool) -> alt.X:

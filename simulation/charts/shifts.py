@@ -6,7 +6,8 @@ import pandas as pd
 from vowelstream.simulation.charts.curves import compared, last_token, sampled
 from vowelstream.simulation.charts.figure import Figure
 from vowelstream.simulation.charts.geometry import axis_title
-from vowelstream.simulation.charts.lines import KEY, Axes, Note, Series, line_figure, round_up, track
+from vowelstream.simulation.charts.lines import KEY, Axes, Note, line_figure, round_up
+from vowelstream.simulation.charts.tracks import Series, track
 from vowelstream.simulation.history import History
 from vowelstream.streams.text import printable
 
@@ -30,7 +31,7 @@ def shifts(history: History, feature: str, log: bool = True) -> Figure:
         caption = f"How far a context moves a category, for infant {infant}."
     tracks, labels = [], []
     for rule in _commonest(rules):
-        rows = rules[(rules[RULE] == rule).all(axis="columns")]
+        rows = rules[(rules[RULE] == list(rule)).all(axis="columns")]
         label = _label(*rule)
         tracks += [track(one, rows[rows["learner"] == one.learner], column, label) for one in legend]
         labels.append((float(rows[column][rows["tokens"] == rows["tokens"].max()].median()), label))

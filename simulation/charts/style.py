@@ -8,11 +8,11 @@ import altair as alt
 # After Okabe and Ito's palette for colour-blind readers, shaded to show on both white and near-black.
 LEARNER_COLOURS = {
     "single-stage": "#1580d0",
-    "two-stage": "#e06500",
-    "mixture": "#00a583",
+    "two-stage": "#d95a00",
+    "mixture": "#009e60",
     "pooled": "#a03d78",
-    "ome": "#c9a800",
-    "supervised": "#9aa0a8",
+    "ome": "#dcb900",
+    "supervised": "#a4a9b1",
 }
 # For greyscale print.
 LEARNER_SHAPES = dict(
@@ -30,7 +30,7 @@ SOLID, DASHED = (1, 0), (5, 4)
 CONFIG: dict[str, Any] = {
     "font": FONT,
     "aria": True,
-    "mark": {"aria": False},  # Vega-Lite would describe each mark in an expression that quotes the titles
+    "mark": {"aria": False, "tooltip": None},  # by default, both are expressions that quote the titles
     "view": {"stroke": None},
     "text": {"color": INK, "fontSize": 13},
     "title": {

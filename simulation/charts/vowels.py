@@ -11,14 +11,7 @@ import pandas as pd
 
 from vowelstream.simulation.charts import geometry
 from vowelstream.simulation.charts.contexts import PREFIX, mark_tokens
-from vowelstream.simulation.charts.figure import (
-    FRAME,
-    Extent,
-    Figure,
-    Spec,
-    drawing,
-    layered,
-)
+from vowelstream.simulation.charts.figure import FRAME, ROW, Extent, Figure, Spec, drawing, layered, numbered
 from vowelstream.simulation.charts.geometry import Points
 from vowelstream.simulation.charts.plane import (
     Plane,
@@ -64,11 +57,11 @@ def vowel_charts(
     axes = plane_frame(knowledge.manifest.source.units, plane, extents)
     spans = np.ptp(axes[["x", "y"]].to_numpy(), axis=0).tolist()
     marking = mark_tokens(recent, known.rules, plane.context)
-    points = token_points(recent, plane).assign(mark=marking.marks)
+    points = token_points(recent, plane).assign(mark=marking.marks, row=recent["token"] % max(len(recent), 1))
     shared = {
         FRAME: axes,
         "tokens": points,
-        "newest": points.tail(1),
+        "newest": numbered(points.tail(1)),
         "marks": pd.DataFrame({"mark": marking.legend}),
     }
     rows = [table.to_dict("records") for table in (known.categories, known.phones, known.rules)]
@@ -76,7 +69,10 @@ def vowel_charts(
     for learner in learners:
         categories, phones, rules = ([row for row in part if row["learner"] == learner] for part in rows)
         sketch = _Sketch(plane, spans, recent, categories, phones, rules)
-        tables = {f"{learner} outlines": sketch.outlines(), f"{learner} names": sketch.names()}
+        tables = {
+            f"{learner} {kind}": table
+            for kind, table in (sketch.outlines() | {"names": sketch.names()}).items()
+        }
         spec = _spec(learner, plane.y is None)
         figures.append(
             Figure(learner, _caption(plane, rows[2], marking.column), spec, shared | tables, width=320)
@@ -118,18 +114,12 @@ class _Sketch:
         self._rules = [row for row in alike.values() if row["category"] in self._blobs]
         self._peak = max(map(_density, self._blobs.values()), default=1.0)
 
-    def outlines(self) -> pd.DataFrame:
-        kinds, lines = tuple(zip(*self._lines(), strict=True)) or ((), ())
-        sizes, points = [len(line) for line in lines], np.vstack([np.empty((0, 2)), *lines])
-        return pd.DataFrame(
-            {
-                "kind": np.repeat(np.array(kinds, str), sizes),
-                "line": np.repeat(np.arange(len(lines), dtype=np.int32), sizes),
-                "step": np.arange(len(points), dtype=np.int32),
-                "x": points[:, 0],
-                "y": points[:, 1],
-            }
-        )
+    def outlines(self) -> dict[str, pd.DataFrame]:
+        """A table for each kind of line. An empty row ends each line."""
+        parts = {kind: [np.empty((0, 2))] for kind in ("category", "variant", "arrow")}
+        for kind, line in self._lines():
+            parts[kind] += [line, np.full((1, 2), np.nan)]
+        return {kind: pd.DataFrame(np.vstack(lines), columns=["x", "y"]) for kind, lines in parts.items()}
 
     def names(self) -> pd.DataFrame:
         rows = []
@@ -139,7 +129,7 @@ class _Sketch:
             means = ", ".join(f"{printable(feature)} {value:.4g}" for feature, value in where)
             tip = f"Category {row['category']}: {row['weight']:.0%} of tokens, {means}"
             rows.append((*self._centre(blob), name, tip))
-        return pd.DataFrame(rows, columns=["x", "y", "name", "tip"])
+        return numbered(pd.DataFrame(rows, columns=["x", "y", "name", "tip"]))
 
     def _lines(self) -> Iterator[tuple[str, Points]]:
         yield from (("category", self._outline(blob)) for blob in self._blobs.values())
@@ -191,7 +181,8 @@ def _caption(plane: Plane, rules: list[Row], context: str | None) -> str:
     shapes = "Each bell is" if plane.y is None else f"Ellipses cover {plane.coverage:.0%} of"
     slopes = ", over one standard deviation of a number" * any(row["kind"] == "number" for row in rules)
     marks = f" Marks: {printable(context, 24)}." if context else ""
-    return f"{shapes} a category; dashed ones are its variants. Arrows are rules{slopes}. ◆ is the newest token.{marks}"
+    arrows = f"Arrows are rules{slopes}"
+    return f"{shapes} a category; dashed ones are its variants. {arrows}. ◆ is the newest token.{marks}"
 
 
 @functools.cache
@@ -205,26 +196,24 @@ def _spec(learner: str, strip: bool) -> Spec:
         "mark:O", scale=alt.Scale(type="ordinal", domain=marks, range=[0.2, 0.55, 0.55, 0.45]), legend=key
     )
 
-    def lines(kind: str) -> alt.Chart:
-        chart = drawing(f"{learner} outlines").transform_filter(f"datum.kind == '{kind}'")
-        return chart.encode(**place, detail="line:N", order="step:Q")
+    def lines(kind: str, **look: Any) -> alt.Chart:
+        chart: alt.Chart = drawing(f"{learner} {kind}").mark_line(
+            stroke=colour, order=False, clip=True, **look
+        )
+        return chart.encode(**place)
 
     return layered(
         drawing("tokens")
         .mark_point(filled=True, color=INK, size=24, clip=True)
-        .encode(**place, shape=shape, opacity=shade),
-        lines("category").mark_line(stroke=colour, strokeWidth=2.5, fill=colour, fillOpacity=0.22, clip=True),
-        lines("variant").mark_line(
-            stroke=colour, strokeWidth=1.8, strokeDash=list(DASHED), fill=colour, fillOpacity=0.06, clip=True
-        ),
-        lines("arrow").mark_line(
-            stroke=colour, strokeWidth=3, strokeCap="round", strokeJoin="round", clip=True
-        ),
+        .encode(**place, shape=shape, opacity=shade, key=ROW),
+        lines("category", strokeWidth=2.5, fill=colour, fillOpacity=0.22),
+        lines("variant", strokeWidth=1.8, strokeDash=list(DASHED), fill=colour, fillOpacity=0.06),
+        lines("arrow", strokeWidth=3, strokeCap="round", strokeJoin="round"),
         drawing("newest")
         .mark_point(color=INK, shape="diamond", filled=True, size=110, opacity=1, clip=True)
-        .encode(**place),
+        .encode(**place, key=ROW),
         drawing(f"{learner} names")
         .mark_text(fontSize=24, fontWeight="bold", clip=True, aria=True)
-        .encode(**place, text="name:N", tooltip="tip:N", description="tip:N"),
+        .encode(**place, text="name:N", tooltip="tip:N", description="tip:N", key=ROW),
         drawing("marks").mark_point(opacity=0),
     )

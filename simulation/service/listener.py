@@ -79,10 +79,9 @@ class Listener:
     def take_leave(self, patience: float = RECEIPT_SECONDS) -> None:
         """After the end, stay until the publisher knows of it and any viewer has seen it."""
         began = time.monotonic()
-        watched = began - self.responder.called_at < VIEWER_SECONDS
         while self.feed.has_whole_stream and time.monotonic() - began < patience:
             self.feed.link.check()
             if self.feed.receiver.acknowledged.wait(0.05):
                 break
-        if watched:
-            time.sleep(max(began + VIEWER_SECONDS - time.monotonic(), 0))
+        while time.monotonic() < min(self.responder.called_at + VIEWER_SECONDS, began + patience):
+            time.sleep(0.05)

@@ -1,0 +1,66 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from vowelstream.simulation.charts import geometry
+from vowelstream.simulation.charts.contexts import mark_tokens
+from vowelstream.simulation.charts.style import LEARNER_COLOURS
+from vowelstream.simulation.settings import LEARNER_NAMES
+
+# Viénot, Brettel and Mollon's projections of linear RGB.
+SIGHT = {
+    "typical": np.eye(3),
+    "protanopia": np.array([[0.11238, 0.88762, 0], [0.11238, 0.88762, 0], [0.00401, -0.00401, 1]]),
+    "deuteranopia": np.array([[0.29275, 0.70725, 0], [0.29275, 0.70725, 0], [-0.02234, 0.02234, 1]]),
+}
+TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
+
+
+@pytest.mark.parametrize("coverage", [0.5, 0.68, 0.95])
+def test_an_ellipse_covers_what_it_says(coverage):
+    mean, covariance = np.array([1500, 400]), np.array([[9000, -1500], [-1500, 900]])
+    outline = geometry.ellipse(mean, covariance, coverage)
+    points = np.random.default_rng(0).multivariate_normal(mean, covariance, 50_000)
+    edges, offsets = np.diff(outline, axis=0), points[:, None] - outline[:-1]
+    sides = np.sign(edges[:, 0] * offsets[..., 1] - edges[:, 1] * offsets[..., 0])
+    assert np.mean(np.ptp(sides, axis=1) == 0) == pytest.approx(coverage, abs=0.01)
+
+
+def test_degenerate_shapes_stay_finite():
+    assert np.isfinite(geometry.ellipse([1, 2], [[1, 1], [1, 1 - 1e-12]])).all()
+    assert np.isfinite(geometry.arrow([1, 2], [1, 2], [10, 10])).all()
+    low, high = geometry.extent_of([0.0])
+    assert low < 0 < high
+
+
+def lab(colour, sight):
+    srgb = np.array([int(colour[place : place + 2], 16) for place in (1, 3, 5)]) / 255
+    linear = np.where(srgb > 0.04045, ((srgb + 0.055) / 1.055) ** 2.4, srgb / 12.92)
+    x, y, z = np.cbrt(TO_XYZ @ np.clip(sight @ linear, 0, 1) / TO_XYZ.sum(axis=1))
+    return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+
+
+@pytest.mark.parametrize("sight", SIGHT)
+def test_colour_blind_readers_can_tell_the_learners_apart(sight):
+    assert tuple(LEARNER_COLOURS) == LEARNER_NAMES
+    seen = {name: lab(colour, SIGHT[sight]) for name, colour in LEARNER_COLOURS.items()}
+    gaps = {pair: np.linalg.norm(seen[pair[0]] - seen[pair[1]]) for pair in itertools.combinations(seen, 2)}
+    assert {pair: gap for pair, gap in gaps.items() if gap < 20} == {}
+    assert gaps["single-stage", "two-stage"] > 80
+
+
+def test_tokens_are_marked_by_the_context_that_rules_use():
+    recent = pd.DataFrame(
+        {
+            "context_stressed": [True, False, None, False],
+            "context_next": ["q", "t", None, "k"],
+            "context_rate": [1.0, 2.0, 3.0, 4.0],
+        }
+    )
+    rules = pd.DataFrame({"context": ["next"], "value": ["q"]})
+    assert mark_tokens(recent, rules, None) == (["q", *["elsewhere"] * 3], ["elsewhere", "q"], "next")
+    assert mark_tokens(recent, rules[:0], None).marks == ["stressed", *["elsewhere"] * 3]
+    assert mark_tokens(recent, rules, "rate").marks == ["low rate"] * 2 + ["high rate"] * 2
+    assert mark_tokens(recent[[]], rules, None).legend == ["token"]

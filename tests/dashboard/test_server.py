@@ -1,0 +1,153 @@
+import contextlib
+import http.client
+import multiprocessing
+
+import psutil
+import pytest
+from support.browser import serving
+from support.services import until
+
+from vowelstream.dashboard import registry as registry_module
+from vowelstream.dashboard.folders import permitted, save_run, saved_runs
+from vowelstream.dashboard.launch import Launch
+from vowelstream.dashboard.recipe import Recipe
+from vowelstream.dashboard.registry import Registry
+from vowelstream.dashboard.views.masthead import explanation
+from vowelstream.dashboard.watch import Sight, Target, Watch
+from vowelstream.simulation.archive import FolderArchive, Status
+from vowelstream.simulation.cli.main import main
+from vowelstream.simulation.dashboard_process import is_loopback
+from vowelstream.simulation.settings import Settings
+from vowelstream.streams.errors import InputError
+from vowelstream.streams.options import SourceOptions
+
+SMALL = Recipe(settings=Settings(infants=1, tokens=500))
+
+
+@pytest.fixture
+def runs(tmp_path):
+    for name in ("served/a", "served/more/b", "secret"):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "run.sqlite").touch()
+    (tmp_path / "served/link").symlink_to(tmp_path / "secret")
+    return tmp_path
+
+
+def test_a_shared_dashboard_opens_only_the_runs_in_its_folder(runs):
+    shared = Launch(folder=runs / "served")
+    assert saved_runs(shared) == ["a", "more/b"]
+    assert permitted("more/b", shared) == runs / "served/more/b"
+    for name in ("../secret", str(runs / "secret"), "link", "a/../../secret", "~"):
+        with pytest.raises(InputError, match="only the runs in its own folder"):
+            permitted(name, shared)
+    assert saved_runs(Launch()) == []
+    with pytest.raises(InputError, match="only the runs in its own folder"):
+        permitted(".", Launch())
+    with pytest.raises(InputError, match="saves no folders"):
+        save_run(runs / "secret", None, "new", shared)
+
+
+def test_a_private_dashboard_opens_any_local_folder_and_overwrites_none(runs):
+    private = Launch(folder=runs / "served", private=True)
+    assert permitted(str(runs / "secret"), private) == runs / "secret"
+    for name in (r"\\localhost\share", "//localhost/share", "a\0"):
+        with pytest.raises(InputError, match="not a folder on this machine"):
+            permitted(name, private)
+    for name, cause in (("a", "already exists"), ("../out", "Name the folder")):
+        with pytest.raises(InputError, match=cause):
+            save_run(runs / "secret", None, name, private)
+    assert (
+        list(map(is_loopback, ("127.0.0.1", "::1", "localhost", "0.0.0.0", ""))) == [True] * 3 + [False] * 2
+    )
+
+
+def test_a_damaged_folder_is_a_message(runs):
+    (runs / "secret/run.sqlite").write_text("not a database, though long enough to be taken for one")
+    status = Registry(Launch(runs, private=True)).find(Target("folder", "secret")).look().status
+    assert status.state == "lost" and "cannot be read" in status.message
+
+
+def test_the_wait_for_compilation_is_explained(tmp_path):
+    watch = Watch(Target("run", "x"), FolderArchive(tmp_path))
+    assert "compiled" in explanation(watch, Sight(Status("compiling")))
+
+
+def test_a_recipe_survives_its_command_line():
+    recipe = Recipe(
+        "my vowels.csv", SourceOptions(context=("a,b",), gold="none"), Settings(infants=3, seed=7)
+    )
+    assert Recipe.from_command(recipe.command) == recipe
+    assert Recipe.from_command("vowelstream run - --out x") is None
+
+
+def test_abandoned_simulations_go_and_a_dead_nursery_is_replaced(monkeypatch):
+    monkeypatch.setattr(registry_module, "MAX_SIMULATIONS", 2)
+    before, registry = set(multiprocessing.active_children()), Registry(Launch())
+    kept, left = registry.begin(SMALL), registry.begin(SMALL)
+    with pytest.raises(InputError, match="limit of 2 simulations"):
+        registry.begin(SMALL)
+    until(lambda: left.look().status.state == "paused")
+    left.seen_at -= registry_module.ABANDONED_SECONDS + 1
+    registry.sweep()
+    assert not left.viewer.archive.folder.exists()
+    with pytest.raises(InputError, match="is gone"):
+        registry.find(left.target)
+    assert registry.find(kept.target) is kept
+
+    (nursery,) = set(multiprocessing.active_children()) - before
+    nursery.kill()
+    nursery.join()
+    assert kept.look().status.state == "lost"
+    again = registry.begin(SMALL, None, replacing=kept.target)
+    again.order("start")
+    until(lambda: again.look().status.state == "ended")
+    assert again.target == kept.target
+    registry.sweep(0)
+
+
+def test_the_server_is_private_and_leaves_nothing_running(tmp_path, visit):
+    with serving(tmp_path, "dashboard") as server:
+        visit(server).start(infants=1, tokens=100_000)
+        family = psutil.Process(server.popen.pid).children(recursive=True)
+        ports = [c.laddr.ip for each in family for c in each.net_connections() if c.status == "LISTEN"]
+        assert ports == ["127.0.0.1"]
+        assert handshake(server.url, "localhost") == http.HTTPStatus.SWITCHING_PROTOCOLS
+        assert handshake(server.url, "rebound.invalid") == http.HTTPStatus.FORBIDDEN
+    assert server.popen.returncode == 0
+    until(lambda: not any(map(is_alive, family)), 20)
+
+
+def handshake(url, host):
+    """The status when a page that calls this server `host` asks it for a session."""
+    headers = {
+        "Host": host,
+        "Origin": f"http://{host}",
+        "Connection": "Upgrade",
+        "Upgrade": "websocket",
+        "Sec-WebSocket-Version": "13",
+        "Sec-WebSocket-Key": "dm93ZWxzdHJlYW0gdGVzdA==",
+    }
+    with contextlib.closing(http.client.HTTPConnection(url.removeprefix("http://"))) as connection:
+        connection.request("GET", "/_stcore/stream", headers=headers)
+        return connection.getresponse().status
+
+
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["no-such-folder"], "There is no folder"),
+        (["--stream", "a"], "--stream needs --broker"),
+        (["--broker", "nonsense"], "mqtt://HOST:PORT"),
+        (["--port", "99999"], "cannot use port"),
+    ],
+)
+def test_a_mistake_in_the_command_is_one_message(arguments, cause, capsys, monkeypatch):
+    monkeypatch.setattr("vowelstream.simulation.cli.commands.dashboard.stop_on_signals", lambda: None)
+    assert main(["dashboard", *arguments]) == 2
+    assert cause in capsys.readouterr().err
