@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from vowelstream.learner.kernels.state import Floats
-from vowelstream.learner.offline.fitting import ROUGH, Fit, Search, check_search, checked
+from vowelstream.learner.offline.fitting import FINE, RESTARTS, ROUGH, Fit, Search, check_search, checked
 from vowelstream.learner.offline.gaussians import Points
 
 REPLICATES = 100
-RESTARTS = 4
 LEVEL = 0.05
 REDRAWS = 10  # of a replicate on which the larger mixture degenerates
 
@@ -97,17 +96,19 @@ def ratio_test(
 ) -> RatioTest | None:
     """Test `components` against one more. None if either mixture cannot be fitted.
 
+    The extra component comes from splitting one of the others, in the real tokens and in each replicate.
+
     Args:
+        restarts: random starts for the smaller mixture of the real tokens.
         warm_start: fit each replicate once, from the mixtures found in the real tokens, as mclust does.
             That searches the real tokens harder than the replicates, so p-values come out too small.
-            By default the extra component is sought in the same way in both.
         map: a thread pool's `map` runs the replicates on several cores, with the same result.
     """
     check_search(components + 1, restarts)
     points = checked(features)
     search, rng = Search(points, covariance), np.random.default_rng([seed, components])
     null = search.grow(components, restarts, rng)[-1]
-    alternative = search.best(components + 1, restarts, rng, null)
+    alternative = null and search.split(null)
     if not (null and alternative):
         return None
 
@@ -118,8 +119,8 @@ def ratio_test(
             if warm_start:
                 smaller, larger = (search.resume(fit.gaussians, ROUGH) for fit in (null, alternative))
             else:
-                smaller = search.best(components, restarts, rng, null)
-                larger = search.best(components + 1, restarts, rng, smaller)
+                smaller = search.resume(null.gaussians, FINE)
+                larger = smaller and search.split(smaller)
             if smaller and larger:
                 return _statistic(smaller, larger)
         return np.inf  # so that a failure never counts as evidence for another component

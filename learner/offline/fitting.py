@@ -108,30 +108,36 @@ class Search:
             fits.append(self.best(size, restarts, rng, fits[-1]))
         return fits[1:]
 
-    def best(self, size: int, restarts: int, rng: np.random.Generator, hint: Fit | None) -> Fit | None:
-        """The best from random starts and from `hint`, or None if all degenerate.
-
-        A hint of this size is one more start, and a hint one smaller is split in each way.
-        """
-        restarts, hinted = restarts if size > 1 else 1, []
-        if hint:
-            own = self._standardised(hint.gaussians)
-            hinted = [_alone(own)] if len(own) == size else _splits(own)
+    def best(self, size: int, restarts: int, rng: np.random.Generator, smaller: Fit | None) -> Fit | None:
+        """The best from random starts and the splits of `smaller`, or None if all degenerate."""
+        restarts, splits = restarts if size > 1 else 1, self._splits(smaller) if smaller else []
         for _ in range(ROUNDS):
             stack = self._stack(restarts, size)
             draws = rng.random((restarts, size))
             kernels.scatter_starts(self._points, draws, stack, np.empty(len(self._points)))
-            stack = Stack(*map(np.concatenate, zip(stack, *hinted, strict=True)))
-            self._climb(stack, ROUGH)
-            for start in np.argsort(-stack.log_likelihoods)[: np.isfinite(stack.log_likelihoods).sum()]:
-                if fit := self._finish(Stack(*(a[start : start + 1] for a in stack)), FINE):
-                    return fit
+            if fit := self._best_of([stack, *splits]):
+                return fit
         return None
+
+    def split(self, smaller: Fit) -> Fit | None:
+        """The best from the splits of `smaller` alone."""
+        return self._best_of(self._splits(smaller))
 
     def resume(self, start: Gaussians, tolerance: float) -> Fit | None:
         if start.means.shape[1] != len(self._scale) or len(start) > MAX_COMPONENTS:
             raise ValueError(f"A start needs the tokens' features, and at most {MAX_COMPONENTS} components.")
         return self._finish(_alone(self._standardised(start)), tolerance)
+
+    def _splits(self, smaller: Fit) -> list[Stack]:
+        return _splits(self._standardised(smaller.gaussians))
+
+    def _best_of(self, stacks: list[Stack]) -> Fit | None:
+        stack = Stack(*map(np.concatenate, zip(*stacks, strict=True)))
+        self._climb(stack, ROUGH)
+        for start in np.argsort(-stack.log_likelihoods)[: np.isfinite(stack.log_likelihoods).sum()]:
+            if fit := self._finish(Stack(*(a[start : start + 1] for a in stack)), FINE):
+                return fit
+        return None
 
     def _standardised(self, gaussians: Gaussians) -> Gaussians:
         return gaussians.rescaled(1 / self._scale, -self._centre / self._scale)

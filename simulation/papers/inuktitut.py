@@ -82,7 +82,7 @@ class Draw:
 
 
 def run(study: Study) -> Findings:
-    source, count = open_source("inuktitut"), study.size(usual=40, full=200)
+    source, count = open_source("inuktitut"), study.size(usual=100, full=400)
     draws = study.each("inuktitut", lambda n: _draw(source, study.seed, n), range(count))
     forms = {name: [draw.forms[name] for draw in draws] for name in PAPER_P}
     findings = Findings("reconstruction")

@@ -5,12 +5,14 @@ import hashlib
 import itertools
 import json
 import math
+import tomllib
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import tomli_w
 
 from vowelstream.simulation.manifest import Manifest, Origin
 from vowelstream.simulation.settings import DEFAULT_TOKENS, Settings
@@ -94,6 +96,10 @@ def load_plan(plan: str | Path) -> Plan:
 
 def make_plan(document: dict[str, Any], name: str = "sweep", folder: Path = Path()) -> Plan:
     """From the contents of a plan file. Every cell is checked, and its source opened, before any runs."""
+    try:
+        document = tomllib.loads(tomli_w.dumps(document))  # so that it is stored and compared as a file's is
+    except TypeError as error:
+        raise InputError(f"{error}. A plan holds plain numbers, strings and lists.") from None
     fixed = {key: value for key, value in document.items() if key not in ("version", "grid")}
     grid = _checked(fixed, document.get("grid"))
     sources: dict[str, Source] = {}
