@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from vowelstream.simulation.analysis.fitting import Analysis
+from vowelstream.simulation.analysis.fitting import Analysis, Version
 from vowelstream.simulation.analysis.picture import Panel, mixture_figure
 from vowelstream.simulation.analysis.tables import NAMES, keys
 from vowelstream.simulation.charts.page import Section, write_page
@@ -69,8 +69,17 @@ def _caveats(analysis: Analysis) -> Iterator[str]:
     for name, one in analysis.versions.items():
         if one.chosen.components == most and not analysis.methods.components:
             yield f"The {name} tokens take the most components tried, {most}. Raise --max-components."
-        elif one.bootstrap and not one.bootstrap.settled:
-            yield f"The tests on the {name} tokens ended undecided, as no larger mixture could be fitted."
+        elif _cut_short(one) and not analysis.methods.components:
+            yield (
+                f"The {name} tokens may have more components, but one more could not be fitted: it always "
+                "shrank onto a few tokens. Look for outliers or repeated values."
+            )
+
+
+def _cut_short(one: Version) -> bool:
+    if one.bootstrap:
+        return not one.bootstrap.settled
+    return all(fit.components != one.chosen.components + 1 for fit in one.selection.fits)
 
 
 def _panels(analysis: Analysis) -> Iterator[Panel]:

@@ -57,6 +57,9 @@ def _heat_map(plan: Plan, rows: pd.DataFrame, axes: list[str], where: list[str])
     titles = [_words(name).capitalize() for name in axes] + [""]
     shared = {
         "frame": frame((-0.5, len(across) - 0.5), (-0.5, len(up) - 0.5), titles[0], titles[1]),
+        "titles": pd.DataFrame(
+            [((len(across) - 1) / 2, (len(up) - 1) / 2, *titles[:2])], columns=["x", "y", "across", "up"]
+        ),
         "across": pd.DataFrame({"x": range(len(across)), "text": map(_text, across)}),
         "up": pd.DataFrame({"y": range(len(up)), "text": map(_text, up)}),
     }
@@ -65,7 +68,7 @@ def _heat_map(plan: Plan, rows: pd.DataFrame, axes: list[str], where: list[str])
     caption = (
         f"{listing(sources)}, after {ages} tokens; {placed.value_counts().min():,} infants in a square. "
         + (
-            "Found: one category for each phoneme, with most tokens of every allophone in it."
+            "Found: one category for each phoneme, holding its allophones."
             if keyed
             else "There is no answer key to say which count is right."
         )
@@ -100,7 +103,7 @@ def _spec(learner: str, margin: int) -> Spec:
     x = alt.X("x:Q", scale=framed_scale("x"), axis=None)
     y = alt.Y("y:Q", scale=framed_scale("y"), axis=None)
     shade = alt.Opacity("shade:Q", scale=alt.Scale(domain=[0, 1], range=[0.04, 0.75]), legend=None)
-    cells, titles = drawing(f"{learner} cells"), drawing("frame").transform_filter("datum.x < 0")
+    cells, titles = drawing(f"{learner} cells"), drawing("titles")
     return layered(
         cells.transform_calculate(left="datum.x - 0.48", right="datum.x + 0.48")
         .transform_calculate(low="datum.y - 0.47", high="datum.y + 0.47")
@@ -115,6 +118,6 @@ def _spec(learner: str, margin: int) -> Spec:
         cells.mark_text(fontSize=12).encode(x=x, y=y, text="text:N"),
         drawing("across").mark_text(y="height", dy=12).encode(x=x, text="text:N"),
         drawing("up").mark_text(x=-6, align="right").encode(y=y, text="text:N"),
-        titles.mark_text(x=alt.ExprRef("width / 2"), y="height", dy=32).encode(text="x_title:N"),
-        titles.mark_text(x=-margin - 6, y=alt.ExprRef("height / 2"), angle=270).encode(text="y_title:N"),
+        titles.mark_text(y="height", dy=32).encode(x=x, text="across:N"),
+        titles.mark_text(x=-margin - 6, angle=270).encode(y=y, text="up:N"),
     )

@@ -2,9 +2,11 @@
 
 import contextlib
 import itertools
+import logging
 import pickle
 import queue
 from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import CancelledError
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -77,14 +79,28 @@ def on_cluster(tasks: Iterable[Task], scheduler: str, say: Callable[[str], None]
         yield from _as_finished(tasks, submit, lambda: sum(client.nthreads().values()))
     except InputError:
         raise
-    except Exception as error:  # whatever a remote process may raise, or the loss of the scheduler
+    except (CancelledError, OSError):
         raise InputError(
-            f"The Dask cluster failed: {type(error).__name__}: {error}. Check that the scheduler is up and "
-            "that every worker has vowelstream, then give the same command. What has finished is saved."
+            "The Dask scheduler was lost. What has finished is saved: start it again, and give the same "
+            "command."
+        ) from None
+    except Exception as error:  # whatever a remote process may raise
+        raise InputError(
+            f"A Dask worker failed with {type(error).__name__}: {error}. Check that every worker has "
+            "vowelstream and enough memory, then give the same command. What has finished is saved."
         ) from error
     finally:
-        with contextlib.suppress(OSError):
-            client.close()
+        _close(client)
+
+
+def _close(client: Any) -> None:
+    """A client that is closed while it tries to reconnect logs a traceback, which would bury the message."""
+    log = logging.getLogger("distributed.client")
+    level = log.level
+    log.setLevel(logging.CRITICAL)
+    with contextlib.suppress(OSError):
+        client.close()
+    log.setLevel(level)
 
 
 def _as_finished(

@@ -23,10 +23,16 @@ from vowelstream.learner.scores import contingency
 TRIO = Gaussians([0.4, 0.3, 0.3], [[0, 0], [6, 0], [0, 6]], [np.eye(2), [[2, 1], [1, 1]], np.eye(2) / 2])
 
 
-def test_the_bootstrap_stops_at_the_true_number_on_any_threads():
+def test_the_bootstrap_stops_at_the_true_number_but_for_false_alarms():
+    samples = [TRIO.sample(240, np.random.default_rng(seed))[0] for seed in range(20)]
+    found = [bootstrap_components(x, replicates=19, seed=seed) for seed, x in enumerate(samples)]
+    counts = [each.best.components for each in found if each.settled]
+    assert min(counts) == 3 and counts.count(3) >= 17
+
+
+def test_the_bootstrap_is_the_same_on_any_threads_and_says_when_it_was_cut_short():
     x = TRIO.sample(240, np.random.default_rng(0))[0]
     found = bootstrap_components(x, replicates=39)
-    assert (found.best.components, found.settled) == (3, True)
     assert [test.p_value for test in found.tests[:2]] == [1 / 40] * 2
     with ThreadPoolExecutor(3) as pool:
         again = bootstrap_components(x, replicates=39, map=pool.map)
