@@ -181,8 +181,8 @@ def _caption(plane: Plane, rules: list[Row], context: str | None) -> str:
     shapes = "Each bell is" if plane.y is None else f"Ellipses cover {plane.coverage:.0%} of"
     slopes = ", over one standard deviation of a number" * any(row["kind"] == "number" for row in rules)
     marks = f" Marks: {printable(context, 24)}." if context else ""
-    arrows = f"Arrows are rules{slopes}"
-    return f"{shapes} a category; dashed ones are its variants. {arrows}. ◆ is the newest token.{marks}"
+    others = f"Arrows are rules{slopes}. The diamond is the newest token."
+    return f"{shapes} a category; dashed ones are its variants. {others}{marks}"
 
 
 @functools.cache

@@ -68,7 +68,7 @@ def _lead(rows: pd.DataFrame, summary: list[dict[Any, Any]]) -> str:
     gap = differences[differences["measure"] == "pairwise_f"].iloc[0]
     if gap["difference"] < TOO_SMALL or gap["low"] <= 0:
         return f"Pairwise F shows no clear leader: {first} {best:.2f}, {second} {next_best:.2f}."
-    form = "{:.3f}" if gap["low"] < TOO_SMALL else "{:.2f}"
+    form = "{:.3f}" if gap["difference"] < 10 * TOO_SMALL or gap["low"] < TOO_SMALL else "{:.2f}"
     best, next_best, low, high = map(form.format, (best, next_best, gap["low"], gap["high"]))
     interval = "in the one infant" if math.isnan(gap["low"]) else f"95% interval of the gap: {low} to {high}"
     return f"On pairwise F, {first} leads {second}, {best} to {next_best} ({interval})."
