@@ -9,7 +9,6 @@ from vowelstream.learner.base import Learner
 from vowelstream.learner.kernels import engine, reading
 from vowelstream.learner.kernels import state as layout
 from vowelstream.learner.kernels.state import NONE, Floats, Ints, Records, State
-from vowelstream.learner.kernels.tuning import Tuning
 from vowelstream.learner.knowledge import Category, Event, EventKind, Rule
 from vowelstream.learner.rulebook import read_rules
 
@@ -27,7 +26,6 @@ class EngineLearner(Learner):
             raise ValueError(f"sensitivity must be a number from {low:g} to {high:g}, not {sensitivity!r}.")
         self.sensitivity = sensitivity
         self._shifts = shifts
-        self._tuning = Tuning().at_sensitivity(sensitivity)
         self._stored: State | None = None
 
     @property
@@ -36,9 +34,9 @@ class EngineLearner(Learner):
         if self._stored is None:
             size = layout.Size(len(self._vocabulary.features))
             self._stored = layout.allocate(size)
-            self._stored.tuning[0] = self._tuning
             clock = self._stored.clock
             clock["random"] = np.random.SeedSequence(self.seed).generate_state(1, np.uint64).view(np.int64)
+            clock["sensitivity"] = self.sensitivity
             clock["shifts"], clock["distinct"] = self._shifts, self.corpus_size or 1e18
         if len(self._stored.levels) < len(self._vocabulary.levels):
             self._stored = self._with_new_levels(self._stored)
@@ -70,10 +68,10 @@ class EngineLearner(Learner):
         return self._view("settled", self._settle)
 
     def _seats(self) -> Ints:
-        return self._view("seats", lambda: self._state.live[1 : self._state.clock["n_live"][0]])
+        return self._view("seats", lambda: layout.seats_of(self._state))
 
     def _ids(self) -> Ints:
-        return self._view("ids", lambda: self._state.seats["id"][self._seats()])
+        return self._view("ids", lambda: np.asarray(self._state.seats["id"][self._seats()], np.int64))
 
     def _classify(self, features: Floats, cells: Floats) -> tuple[Floats, Floats]:
         shares, log_density = np.empty((len(features), len(self._seats()))), np.empty(len(features))
@@ -116,7 +114,7 @@ class EngineLearner(Learner):
         return {name: getattr(self._state, name) for name in layout.ARRAYS}
 
     def _restore(self, arrays: dict[str, Records]) -> None:
-        lengths = (len(arrays[name]) for name in ("seats", "slots", "columns", "levels"))
+        lengths = (len(arrays[name]) for name in ("seats", "slots", "columns", "levels", "events"))
         self._stored = layout.allocate(layout.Size(arrays["world"].shape[1], *lengths))
         for name, array in self._arrays().items():
             array[...] = arrays[name]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vowelstream.learner.kernels import defaults
 from vowelstream.learner.kernels import state as layout
 from vowelstream.learner.kernels.state import NONE, Floats, State
 from vowelstream.learner.knowledge import Rule
@@ -23,7 +24,7 @@ class Form(NamedTuple):
 
 def read_rules(s: State, vocabulary: Vocabulary) -> tuple[Floats, list[Rule]]:
     """Each live category's elsewhere form, and all the rules, from a settled state."""
-    seats = s.live[1 : s.clock["n_live"][0]]
+    seats = layout.seats_of(s)
     parts = seats * layout.PARTS_PER_SEAT
     means = s.coef[parts, 0] + s.world[layout.ORIGIN]
     rules = []
@@ -82,4 +83,4 @@ def _forms(s: State, seat: int, levels: list[int]) -> list[Form]:
 def _alike(s: State, p: int, one: Form, other: Form) -> bool:
     """Whether the difference between two forms would not pay for a rule."""
     gap = s.white[p] @ (one.shift - other.shift)
-    return bool(0.5 * gap @ gap / (one.doubt + other.doubt) < s.tuning["rule_cost"][0] + len(gap))
+    return bool(0.5 * gap @ gap / (one.doubt + other.doubt) < defaults.RULE_COST + len(gap))

@@ -8,6 +8,7 @@ import numpy as np
 from vowelstream.learner.allophones import group_phones, peculiarity
 from vowelstream.learner.base import UNTRAINED
 from vowelstream.learner.batch import Batch, Frame
+from vowelstream.learner.kernels import defaults
 from vowelstream.learner.kernels import state as layout
 from vowelstream.learner.kernels.state import Floats, Ints, State
 from vowelstream.learner.knowledge import Category, Rule
@@ -92,7 +93,7 @@ class TwoStage(Mixture):
         parts = seats * layout.PARTS_PER_SEAT
         contrasts = np.zeros((len(self._vocabulary.kinds), len(seats), len(seats)))
         s = self._settle(contrasts)
-        complementary = (contrasts > s.tuning["complementarity"][0]).any(axis=0)
+        complementary = contrasts.max(axis=0, initial=0.0) > defaults.COMPLEMENTARITY
         counts = s.tally[seats, :, layout.COUNT]
         groups = [[phone] for phone in range(len(seats))]
         if complementary.any():

@@ -32,7 +32,7 @@ def take_token(s: State, features: Floats, context: Floats) -> None:
 
     A column's first level stands for NaN: an absent tag is false, and an absent level is the elsewhere one.
     """
-    clock, d = s.clock[0], len(features)
+    clock, d = s.clock[0], s.world.shape[1]
     for i in range(d):
         s.token[i] = features[i] - s.world[ORIGIN, i]
     s.token[d], count = 1.0, 1
@@ -47,7 +47,7 @@ def take_token(s: State, features: Floats, context: Floats) -> None:
             level, value = column["first"] if math.isnan(value) else int(value), 1.0
             slot = s.levels[level]["slot"]
         column["heard"], column["value"] = level, value
-        if slot != NONE:
+        if slot > NONE:
             at = count  # slots stay in order, so that sums fall in the lower triangle
             while s.active[at - 1] > 1 + slot:
                 s.active[at], s.token[d + at] = s.active[at - 1], s.token[d + at - 1]
@@ -73,7 +73,7 @@ def track_scale(s: State, features: Floats, context: Floats) -> None:
     """Follow the centre and spread of all tokens, which no single wild one may move far."""
     heard = s.clock[0]["tokens"]
     rate = 1.0 / min(heard + 1.0, WORLD_MEMORY)
-    for i in range(len(features)):
+    for i in range(s.world.shape[1]):
         if heard == 0:
             s.world[ORIGIN, i] = features[i]
         step, variance = features[i] - s.world[ORIGIN, i] - s.world[CENTRE, i], s.world[VARIANCE, i]
@@ -102,7 +102,7 @@ def context_favour(s: State, seat: int) -> float:
     favour = 1.0
     for j in range(s.clock[0]["n_columns"]):
         level = s.columns[j]["heard"]
-        if level != NONE:
+        if level > NONE:
             favour *= s.favour[level, seat]
     return favour
 
@@ -111,7 +111,7 @@ def context_favour(s: State, seat: int) -> float:
 def share_out(s: State) -> float:
     """The E-step: set each seat's prior and share, and return the token's density given its context."""
     clock = s.clock[0]
-    priors = total = 0.0
+    priors = total = nearest = 0.0
     for n in range(clock["n_live"]):
         k = s.live[n]
         prior = weight_of(s, k)
@@ -121,6 +121,8 @@ def share_out(s: State) -> float:
         s.seats[k]["prior"], s.seats[k]["share"] = prior, joint
         priors += prior
         total += joint
+        nearest = max(nearest, s.parts[part_of(k)]["pull"] * (n > 0))
+    clock["nearest"] = nearest
     by_priors, by_total = 1.0 / priors, 1.0 / total
     for n in range(clock["n_live"]):
         seat = s.seats[s.live[n]]
@@ -146,6 +148,7 @@ def learn_share(s: State, k: int) -> None:
     weight = absorb(s, p, share)
     slack = 1.0 - s.parts[p]["pull"]
     clock["tail_mass"] += share
+    clock["doubt_sum"] += share * (1.0 - share)
     clock["tail_sum"] += share * slack
     clock["tail_squares"] += share * slack * slack
     for i in range(d):
@@ -164,13 +167,13 @@ def _tally(s: State, k: int, share: float, weight: float) -> None:
     p = part_of(k)
     for j in range(s.clock[0]["n_columns"]):
         level, value = s.columns[j]["heard"], s.columns[j]["value"]
-        if level != NONE:
+        if level > NONE:
             slot = s.levels[level]["slot"]
             s.tally[k, level, COUNT] += share
             s.tally[k, level, RECENT] += weight
             s.tally[k, level, NUMBER_SUM] += weight * value
             for i in range(s.world.shape[1]):
-                shift = value * s.coef[p, 1 + slot, i] if slot != NONE else 0.0
+                shift = value * s.coef[p, 1 + slot, i] if slot > NONE else 0.0
                 s.tally[k, level, POSITION + i] += weight * (s.vectors[0, i] + shift)
 
 
@@ -191,7 +194,7 @@ def count_contexts(s: State) -> None:
         if s.seats[k]["prior"] > 0.0:
             for j in range(clock["n_columns"]):
                 level, share = s.columns[j]["heard"], s.seats[k]["prior"] / total
-                if level != NONE:
+                if level > NONE:
                     s.tally[k, level, COUNT] += share
                     s.tally[k, level, RECENT] += share
                     s.tally[k, level, NUMBER_SUM] += share * s.columns[j]["value"]

@@ -11,6 +11,15 @@ LEAST_PIVOT = 1e-9  # a feature keeps this share of its variance, however well t
 @kernel
 def whiten(cov: Floats, white: Floats) -> float:
     """Set `white` to the inverse of the Cholesky factor of `cov`, and return its log determinant."""
+    invert_factor(cov, white)
+    log_determinant = 0.0
+    for i in range(len(cov)):
+        log_determinant += math.log(white[i, i])
+    return log_determinant
+
+
+@inlined
+def invert_factor(cov: Floats, white: Floats) -> None:
     d = len(cov)
     for i in range(d):
         for j in range(i + 1):
@@ -18,16 +27,13 @@ def whiten(cov: Floats, white: Floats) -> float:
             for k in range(j):
                 rest -= white[i, k] * white[j, k]
             white[i, j] = rest / white[j, j] if j < i else math.sqrt(max(rest, LEAST_PIVOT * cov[i, i]))
-    log_determinant = 0.0
     for j in range(d):
         white[j, j] = 1.0 / white[j, j]
-        log_determinant += math.log(white[j, j])
         for i in range(j + 1, d):
             rest = 0.0
             for k in range(j, i):
                 rest -= white[i, k] * white[k, j]
             white[i, j] = rest / white[i, i]
-    return log_determinant
 
 
 @inlined
@@ -45,7 +51,7 @@ def squared_length(white: Floats, vector: Floats) -> float:
 @kernel
 def narrow(cov: Floats, white: Floats, shift: Floats, share: float) -> None:
     """Take the variance `share * shift * shift'` out of `cov`, but never all of it."""
-    whiten(cov, white)
+    invert_factor(cov, white)
     share = min(share, 0.85 / max(squared_length(white, shift), 1e-300))
     for i in range(len(shift)):
         for j in range(len(shift)):
@@ -84,14 +90,19 @@ def blend(target: Floats, keep: float, source: Floats, add: float) -> None:
     """Set one matrix to `keep * target + add * source`."""
     for i in range(target.shape[0]):
         for j in range(target.shape[1]):
-            target[i, j] = (keep * target[i, j] if keep else 0.0) + (add * source[i, j] if add else 0.0)
+            target[i, j] = keep * target[i, j] + add * source[i, j]
 
 
-@inlined
+@kernel
 def scale(target: Floats, factor: float) -> None:
-    blend(target, factor, target, 0.0)
+    """Scale a matrix. Zero clears it, whatever it held."""
+    for i in range(target.shape[0]):
+        for j in range(target.shape[1]):
+            target[i, j] = factor * target[i, j] if factor else 0.0
 
 
-@inlined
+@kernel
 def copy(target: Floats, source: Floats) -> None:
-    blend(target, 0.0, source, 1.0)
+    for i in range(target.shape[0]):
+        for j in range(target.shape[1]):
+            target[i, j] = source[i, j]

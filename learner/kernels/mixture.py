@@ -2,6 +2,7 @@
 
 import math
 
+from vowelstream.learner.kernels import defaults
 from vowelstream.learner.kernels.jit import kernel
 from vowelstream.learner.kernels.linalg import blend, scale
 from vowelstream.learner.kernels.parts import (
@@ -16,27 +17,22 @@ from vowelstream.learner.kernels.parts import (
 )
 from vowelstream.learner.kernels.state import BACKGROUND, CENTRE, COUNT, NONE, UNIT, VARIANCE, State
 
-BACKGROUND_SPREAD = 2.0  # its variance, as a multiple of that of all tokens
 BACKGROUND_TOKENS = 0.2  # its weight never falls below this many tokens
 FAVOUR_TOKENS = 0.5  # added to each level's count, on average, in the proportions of all categories
 TALLY_STRETCH = 3.0  # a tally's memory is longer than a category's, since each level gets only a part
-LIGHTEST_TAIL, HEAVIEST_TAIL, FIRST_TAIL = 1 / 100, 1 / 5, 1 / 14  # as 1 / degrees of freedom
+LIGHTEST_TAIL, HEAVIEST_TAIL = 1 / 100, 1 / 5  # as 1 / degrees of freedom
 
 
 @kernel
 def solve_category(s: State, k: int) -> None:
     p = part_of(k)
-    pull = (
-        s.tuning[0]["pooling"] + s.tuning[0]["tail_pooling"] * max(s.clock[0]["tail"], 0.0)
-        if s.clock[0]["n_live"] > 2
-        else 0.0
-    )
+    pull = defaults.POOLING if s.clock[0]["n_live"] > 2 else 0.0
     solve(s, p, max(distinct_tokens(s, p, weight_of(s, k)), 1e-9), s.pooled, pull)
 
 
 @kernel
 def refresh_category(s: State, k: int) -> None:
-    kept = forget(s, part_of(k), memory(s, s.parts[part_of(k)]["age"], 1.0))
+    kept = forget(s, part_of(k), memory(s.parts[part_of(k)]["age"]))
     for i in range(s.world.shape[1]):
         s.skew[k, i] *= kept
     solve_category(s, k)
@@ -51,7 +47,7 @@ def set_background(s: State) -> None:
         s.world[UNIT, i] = math.sqrt(s.world[VARIANCE, i]) if s.world[VARIANCE, i] > 0.0 else 1.0
         clock["log_volume"] += math.log(s.world[UNIT, i])
         s.coef[BACKGROUND, 0, i] = s.world[CENTRE, i]
-        s.cov[BACKGROUND, i, i] = s.tuning[0]["background"] * s.world[VARIANCE, i]
+        s.cov[BACKGROUND, i, i] = defaults.BACKGROUND * s.world[VARIANCE, i]
     factorise(s, BACKGROUND)
     for n in range(1, clock["n_live"]):
         set_height(s, part_of(s.live[n]))
@@ -64,7 +60,7 @@ def set_weights(s: State) -> None:
     total = 0.0
     for n in range(clock["n_live"]):
         total += s.parts[part_of(s.live[n])]["mass"]
-    kept = min(1.0, memory(s, float(clock["tokens"]), s.tuning[0]["weight_stretch"]) / (total + 1e-300))
+    kept = min(1.0, memory(float(clock["tokens"])) / (total + 1e-300))
     scale(s.pooled, 0.0)
     pooled_weight = 0.0
     for n in range(clock["n_live"]):
@@ -96,7 +92,7 @@ def set_favours(s: State) -> None:
         most = 1e-300
         for j in range(clock["n_columns"]):
             most = max(most, column_count(s, k, j, COUNT))
-        span = memory(s, s.parts[part_of(k)]["age"], TALLY_STRETCH)
+        span = memory(s.parts[part_of(k)]["age"], TALLY_STRETCH)
         if most > 1.05 * span:
             scale(s.tally[k], span / most)
     for j in range(clock["n_columns"]):
@@ -109,9 +105,8 @@ def set_favours(s: State) -> None:
                 overall += weight_of(s, s.live[n]) * s.tally[s.live[n], level, COUNT] / totals[n]
             for n in range(1, clock["n_live"]):
                 expected = totals[n] * overall
-                s.favour[level, s.live[n]] = (s.tally[s.live[n], level, COUNT] + FAVOUR_TOKENS) / (
-                    expected + FAVOUR_TOKENS
-                )
+                extra = FAVOUR_TOKENS + defaults.TEMPER * clock["caution"] * expected
+                s.favour[level, s.live[n]] = (s.tally[s.live[n], level, COUNT] + extra) / (expected + extra)
             level = s.levels[level]["next"]
 
 
@@ -119,24 +114,33 @@ def set_favours(s: State) -> None:
 def set_tails(s: State) -> None:
     """Move the degrees of freedom toward those under which the tokens' slack has the spread that it has.
 
+    Doubt, the share of a token that its likeliest rivals take, is followed on the same clock.
     Slack is q / (dof + q) for squared distance q, and is Beta(d / 2, dof / 2) if the model is right.
     """
     clock, d = s.clock[0], s.world.shape[1]
     if clock["tokens"] == 0:
-        clock["tail"] = s.tuning[0]["first_tail"]
+        clock["tail"] = defaults.FIRST_TAIL
     elif clock["tail_mass"] > 200.0:
         mean = clock["tail_sum"] / clock["tail_mass"]
         spread = clock["tail_squares"] / clock["tail_mass"] / (mean * mean + 1e-300) - 1.0
         expected = clock["dof"] / d / (clock["exponent"] + 1.0)
         estimate = 1.0 / clock["dof"] + (spread / expected - 1.0) / (2.0 + 0.5 * d)
-        rate = min(0.5, clock["tail_mass"] / memory(s, float(clock["tokens"]), 1.0))
+        rate = min(0.5, clock["tail_mass"] / memory(float(clock["tokens"])))
         clock["tail"] += rate * (min(max(estimate, -0.3), 0.5) - clock["tail"])
-        clock["tail_mass"] = clock["tail_sum"] = clock["tail_squares"] = 0.0
+        clock["doubt"] += rate * (clock["doubt_sum"] / clock["tail_mass"] - clock["doubt"])
+        clock["caution"] = clock["doubt"] ** 2 * min(
+            1.0, defaults.CAUTIOUS_TOKENS / min(clock["tokens"], clock["distinct"])
+        )
+        clock["tail_mass"] = clock["doubt_sum"] = clock["tail_sum"] = clock["tail_squares"] = 0.0
     exponent = math.ceil(
-        (1.0 / min(max(s.tuning[0]["tail_gain"] * clock["tail"], LIGHTEST_TAIL), HEAVIEST_TAIL) + d) / 2
+        (1.0 / min(max(defaults.TAIL_GAIN * clock["tail"], LIGHTEST_TAIL), HEAVIEST_TAIL) + d) / 2
     )
     if exponent != clock["exponent"]:
         clock["exponent"], clock["dof"] = exponent, 2.0 * exponent - d
+        log_peak = (
+            math.lgamma(exponent) - math.lgamma(clock["dof"] / 2) - d / 2 * math.log(clock["dof"] * math.pi)
+        )
+        clock["far"] = clock["dof"] / (clock["dof"] + (math.sqrt(d) + 2.2) ** 2)
+        clock["peak"] = math.exp(log_peak)
         for p in range(len(s.parts)):
-            if s.parts[p]["height"] > 0.0:
-                factorise(s, p)
+            set_height(s, p)

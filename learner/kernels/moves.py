@@ -51,6 +51,7 @@ def close_seat(s: State, k: int) -> None:
 def unsettle(s: State, k: int) -> None:
     """Category `k` has changed, so every trial about it starts again."""
     s.clock[0]["changed"] = s.clock[0]["tokens"]
+    s.seats[k]["lagging_weight"] = 0.0
     s.seats[k]["drop_ratio"], s.seats[k]["drop_evidence"] = 1.0, 0.0
     for i in range(s.world.shape[1]):
         s.skew[k, i] = 0.0
@@ -60,7 +61,7 @@ def unsettle(s: State, k: int) -> None:
         for n in range(trial["n_parents"]):
             concerned |= trial["parents"][n] == k
         if concerned:
-            trial["n_children"] = trial["n_parents"] = trial["failures"] = trial["wake"] = 0
+            trial["n_children"] = trial["n_parents"] = trial["wake"] = 0
         trial["evidence"] *= 0.5
 
 

@@ -2,6 +2,7 @@
 
 import math
 
+from vowelstream.learner.kernels import defaults
 from vowelstream.learner.kernels.events import log_event
 from vowelstream.learner.kernels.jit import kernel
 from vowelstream.learner.kernels.linalg import squared_length, whiten
@@ -49,9 +50,11 @@ def unite_allophones(s: State) -> bool:
                 ready = min(column_count(s, a, j, RECENT), column_count(s, b, j, RECENT)) >= LEAST_HEARD
                 if not ready or s.columns[j]["kind"] == NUMBER:
                     continue
-                if complementarity(s, a, b, j) > s.tuning[0]["complementarity"]:
+                contrast = complementarity(s, a, b, j)
+                if contrast > defaults.NEAR_COMPLEMENTARITY:
                     distance = separation(s, part_of(a), part_of(b))
-                    if distance < least:
+                    needed = defaults.NEAR_COMPLEMENTARITY + defaults.PER_SD * (distance - 3.0)
+                    if distance < least and contrast > min(needed, defaults.COMPLEMENTARITY):
                         first, second, column, least = a, b, j, distance
     if column == NONE:
         return False

@@ -2,8 +2,9 @@
 
 import math
 
+from vowelstream.learner.kernels import defaults
 from vowelstream.learner.kernels.jit import inlined, kernel
-from vowelstream.learner.kernels.linalg import blend, copy, power, scale, sweep, whiten
+from vowelstream.learner.kernels.linalg import blend, copy, invert_factor, power, scale, sweep
 from vowelstream.learner.kernels.state import (
     NUMBER,
     OFF,
@@ -17,7 +18,6 @@ from vowelstream.learner.kernels.state import (
 
 RIDGE = 0.02  # tokens' worth of pull toward no shift, which keeps an unheard slot solvable
 LEAST_VARIANCE = 1e-6  # as a share of the variance of all tokens
-RESOLVE_SHARE = 0.05  # a part is solved again when this share of its statistics is new
 
 
 @inlined
@@ -31,9 +31,8 @@ def weight_of(s: State, seat: int) -> float:
 
 
 @inlined
-def memory(s: State, age: float, stretch: float) -> float:
-    tuning = s.tuning[0]
-    return min(tuning["memory_floor"] + tuning["memory_growth"] * age, stretch * tuning["memory_cap"])
+def memory(age: float, stretch: float = 1.0) -> float:
+    return min(defaults.MEMORY_FLOOR + defaults.MEMORY_GROWTH * age, stretch * defaults.MEMORY_CAP)
 
 
 @inlined
@@ -140,7 +139,7 @@ def solve(s: State, p: int, tokens: float, target: Floats, pull: float) -> None:
         for slot in range(s.clock[0]["n_slots"]):
             free = is_free(s, p, slot)
             s.coef[p, 1 + slot, i] = s.swept[d + 1 + slot, i] if free else given_shift(s, p, slot, i)
-    own = tokens / (tokens + pull + 1e-300) * (1.0 - s.tuning[0]["tie"] if pull > 0 else 1.0)
+    own = tokens / (tokens + pull + 1e-300)
     for i in range(d):
         for j in range(d):
             s.cov[p, i, j] = own * s.swept[i, j] / (s.scatter[p, d, d] + 1e-300) + (1.0 - own) * target[i, j]
@@ -151,18 +150,19 @@ def solve(s: State, p: int, tokens: float, target: Floats, pull: float) -> None:
 @kernel
 def factorise(s: State, p: int) -> None:
     """Derive what `evaluate` needs from the covariance of `p`."""
-    d, dof = s.world.shape[1], s.clock[0]["dof"]
-    log_height = math.lgamma((dof + d) / 2) - math.lgamma(dof / 2) - d / 2 * math.log(dof * math.pi)
-    for i in range(d):
+    for i in range(s.world.shape[1]):
         s.cov[p, i, i] = max(s.cov[p, i, i], LEAST_VARIANCE * s.world[UNIT, i] ** 2)
-    s.parts[p]["log_height"] = log_height + whiten(s.cov[p], s.white[p])
+    invert_factor(s.cov[p], s.white[p])
     set_height(s, p)
 
 
 @kernel
 def set_height(s: State, p: int) -> None:
     """Densities are taken in units of the tokens' spread, so that the caller's units cannot overflow them."""
-    s.parts[p]["height"] = math.exp(min(s.parts[p]["log_height"] + s.clock[0]["log_volume"], 300.0))
+    height = s.clock[0]["peak"]
+    for i in range(s.world.shape[1]):
+        height *= s.white[p, i, i] * s.world[UNIT, i]
+    s.parts[p]["height"] = height
 
 
 @kernel
@@ -172,8 +172,9 @@ def forget(s: State, p: int, span: float) -> float:
     part["age"] += part["fresh"]
     part["fresh"] = 0.0
     kept = min(1.0, span / (s.scatter[p, d, d] + 1e-300))
-    scale(s.scatter[p], kept)
-    part["due"] = max(2.0, RESOLVE_SHARE * s.scatter[p, d, d])
+    if kept < 1.0:
+        scale(s.scatter[p], kept)
+    part["due"] = max(defaults.LEAST_DUE, defaults.DUE * s.scatter[p, d, d])
     return kept
 
 
@@ -229,7 +230,7 @@ def separation(s: State, p: int, q: int) -> float:
     cov, white = s.matrices[0], s.matrices[1]
     copy(cov, s.cov[p])
     blend(cov, 0.5, s.cov[q], 0.5)
-    whiten(cov, white)
+    invert_factor(cov, white)
     total = 0.0
     for i in range(d):
         along = s.swept[0]

@@ -3,7 +3,7 @@
 import math
 
 from vowelstream.learner.kernels.hearing import share_out, take_token
-from vowelstream.learner.kernels.jit import entry
+from vowelstream.learner.kernels.jit import entry, kernel
 from vowelstream.learner.kernels.mixture import set_background, set_favours, set_weights, solve_category
 from vowelstream.learner.kernels.pairing import complementarity
 from vowelstream.learner.kernels.parts import part_of
@@ -32,6 +32,14 @@ def settle(s: State, contrasts: Floats) -> None:
 @entry
 def classify(s: State, features: Floats, context: Floats, shares: Floats, log_density: Floats) -> None:
     """Fill each token's probability of each category, and its log density in the caller's units."""
+    if s.world.shape[1] == s.usual.world.shape[1]:
+        classify_each(s.usual, features, context, shares, log_density)
+    else:
+        classify_each(s, features, context, shares, log_density)
+
+
+@kernel
+def classify_each(s: State, features: Floats, context: Floats, shares: Floats, log_density: Floats) -> None:
     clock = s.clock[0]
     for row in range(len(features)):
         take_token(s, features[row], context[row])
@@ -40,7 +48,8 @@ def classify(s: State, features: Floats, context: Floats, shares: Floats, log_de
         for n in range(shares.shape[1]):
             k = s.live[1 + n]
             # So far out that every density underflows, the nearest category still wins.
-            shares[row, n] = s.seats[k]["share"] + 1e-200 * s.parts[part_of(k)]["pull"] + 1e-308
+            shares[row, n] = s.seats[k]["share"] + 1e-200 * s.parts[part_of(k)]["pull"] + 1e-300
             total += shares[row, n]
+        by_total = 1.0 / total
         for n in range(shares.shape[1]):
-            shares[row, n] /= total
+            shares[row, n] *= by_total

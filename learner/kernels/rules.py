@@ -2,6 +2,7 @@
 
 import math
 
+from vowelstream.learner.kernels import defaults
 from vowelstream.learner.kernels.events import log_event
 from vowelstream.learner.kernels.jit import kernel
 from vowelstream.learner.kernels.linalg import squared_length
@@ -26,8 +27,11 @@ INERTIA = 2.0  # nats by which another mode must beat the present one
 @kernel
 def rule_cost(s: State, information: float) -> float:
     """The nats that a shift must earn, where `information` is its worth in tokens."""
-    tuning = s.tuning[0]
-    return tuning["rule_cost"] + s.world.shape[1] + 0.5 * tuning["least_shift"] ** 2 * information
+    return (
+        defaults.RULE_COST
+        + s.world.shape[1]
+        + 0.5 * (defaults.LEAST_SHIFT + defaults.DOUBT_SHIFT * s.clock[0]["caution"]) ** 2 * information
+    )
 
 
 @kernel
@@ -75,7 +79,8 @@ def choose_modes(s: State, p: int, weight: float) -> int:
         if s.slots[slot]["column"] == NONE:
             continue
         if s.clock[0]["shifts"] == SHARED_ONLY:
-            s.mode[p, slot] = SHARED
+            if s.mode[p, slot] == OFF:
+                best_slot, best_mode = slot, SHARED
             continue
         information = free_shift(s, p, slot, weight, s.vectors[2])
         off, shared, own = mode_costs(s, p, slot, s.vectors[2], information)
@@ -132,10 +137,26 @@ def share_shift(s: State, slot: int) -> bool:
 
 
 @kernel
-def log_rule(s: State, k: int, slot: int) -> None:
+def log_rule(s: State, k: int, kind: int, level: int) -> None:
+    own_id = s.seats[k]["id"]
+    s.events[log_event(s, kind, own_id, own_id)]["level"] = level
+
+
+@kernel
+def log_switch(s: State, k: int, slot: int) -> None:
     """Log that `k` has gained or lost the rule of `slot`, which is named by its first level."""
-    own_id, level = s.seats[k]["id"], s.columns[s.slots[slot]["column"]]["first"]
+    level = s.columns[s.slots[slot]["column"]]["first"]
     while level != NONE and s.levels[level]["slot"] != slot:
         level = s.levels[level]["next"]
-    kind = UNRULED if s.mode[part_of(k), slot] == OFF else RULED
-    s.events[log_event(s, kind, own_id, own_id)]["level"] = level
+    log_rule(s, k, UNRULED if s.mode[part_of(k), slot] == OFF else RULED, level)
+
+
+@kernel
+def log_move(s: State, level: int, slot: int) -> None:
+    """Log that a level is to move to `slot`, for each category that thereby gains or loses a rule."""
+    home = s.levels[level]["slot"]
+    for n in range(1, s.clock[0]["n_live"]):
+        p = part_of(s.live[n])
+        had, has = home != NONE and s.mode[p, home] != OFF, slot != NONE and s.mode[p, slot] != OFF
+        if had != has:
+            log_rule(s, s.live[n], RULED if has else UNRULED, level)

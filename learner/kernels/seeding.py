@@ -2,12 +2,19 @@
 
 import math
 
-from vowelstream.learner.kernels.chance import normal, uniform
-from vowelstream.learner.kernels.dissolving import is_gap
+from vowelstream.learner.kernels import defaults
+from vowelstream.learner.kernels.chance import uniform
+from vowelstream.learner.kernels.children import (
+    add_child,
+    add_halves,
+    add_variants,
+    set_side_share,
+)
 from vowelstream.learner.kernels.jit import kernel
-from vowelstream.learner.kernels.linalg import copy, narrow, scale, squared_length, whiten
-from vowelstream.learner.kernels.parts import copy_part, part_of, pool_parts, restate, separation, side_share
+from vowelstream.learner.kernels.linalg import copy, scale
+from vowelstream.learner.kernels.parts import copy_part, part_of, pool_parts, restate, separation
 from vowelstream.learner.kernels.rules import choose_modes
+from vowelstream.learner.kernels.sides import is_gap
 from vowelstream.learner.kernels.state import (
     BACKGROUND,
     BIRTH,
@@ -29,7 +36,6 @@ from vowelstream.learner.kernels.state import (
 )
 from vowelstream.learner.kernels.trials import parents_weight, refresh_trial
 
-SEED_TOKENS = 30.0  # how firmly children hold their first guess
 NEIGHBOURHOOD = 6.0  # categories further apart, in standard deviations, are not tried together
 
 
@@ -48,51 +54,6 @@ def neighbour(s: State, k: int, but: int) -> int:
 
 
 @kernel
-def add_child(s: State, t: int, k: int, tokens: float) -> int:
-    """Give a trial a copy of category `k` that remembers only `tokens` tokens."""
-    trial, d = s.trials[t], s.world.shape[1]
-    p = trial["first"] + trial["n_children"]
-    trial["n_children"] += 1
-    copy_part(s, p, part_of(k))
-    scale(s.scatter[p], tokens / (s.scatter[p, d, d] + 1e-300))
-    part = s.parts[p]
-    part["heir"], part["fresh"], part["age"] = k, 0.0, tokens
-    part["weight"] /= parents_weight(s, t)
-    part["mass"] = s.tuning[0]["seed_tokens"] * part["weight"]
-    return p
-
-
-@kernel
-def split_direction(s: State, k: int, by_skew: bool) -> None:
-    """Leave in `vectors[1]` a step of one standard deviation along which `k` may hide two categories.
-
-    A rare neighbour shows as skew. An even pair shows as more spread than other categories have.
-    """
-    d, p, step, work = s.world.shape[1], part_of(k), s.vectors[1], s.vectors[2]
-    white = s.matrices[1]
-    whiten(s.pooled if s.clock[0]["n_live"] > 2 else s.cov[BACKGROUND], white)
-    for i in range(d):
-        work[i] = normal(s.clock)
-    for rounds in range(1 + int(4 * uniform(s.clock))):
-        for i in range(d):  # work = white . step, then step = cov . white' . work
-            if rounds:
-                work[i] = 0.0
-                for j in range(i + 1):
-                    work[i] += white[i, j] * step[j]
-        for i in range(d):
-            step[i] = 0.0
-            for j in range(d):
-                for m in range(j, d):
-                    step[i] += s.cov[p, i, j] * white[m, j] * work[m]
-    if by_skew and squared_length(s.white[p], s.skew[k]) > 0.0:
-        for i in range(d):
-            step[i] = s.skew[k, i]
-    length = math.sqrt(squared_length(s.white[p], step)) + 1e-300
-    for i in range(d):
-        step[i] /= length
-
-
-@kernel
 def ruling_slot(s: State, k: int) -> int:
     """One of the slots for which `k` has a shift, at random, or NONE."""
     chosen, count = NONE, 0
@@ -101,46 +62,6 @@ def ruling_slot(s: State, k: int) -> int:
             count += 1
             chosen = slot if uniform(s.clock) * count < 1.0 else chosen
     return chosen
-
-
-@kernel
-def add_halves(s: State, t: int, k: int, by_skew: bool, held: bool) -> None:
-    """Give a trial two children that together have the mean and covariance of `k`."""
-    split_direction(s, k, by_skew)
-    minor = 0.15 + 0.15 * uniform(s.clock) if by_skew else 0.5
-    gap, step = math.sqrt((0.5 if by_skew else 0.65) / (minor * (1.0 - minor))), s.vectors[1]
-    for share, offset in ((1.0 - minor, -minor * gap), (minor, (1.0 - minor) * gap)):
-        p = add_child(s, t, k, s.tuning[0]["seed_tokens"] * share)
-        s.parts[p]["mass"] *= share
-        s.parts[p]["held"] = held
-        for i in range(len(step)):
-            s.coef[p, 0, i] += offset * step[i]
-        narrow(s.cov[p], s.white[p], step, minor * (1.0 - minor) * gap * gap)
-        restate(s, p, s.tuning[0]["seed_tokens"] * share)
-
-
-@kernel
-def set_side_share(s: State, p: int, slot: int, share: float) -> None:
-    d, a = s.world.shape[1], s.scatter[p]
-    row = d + 1 + slot
-    for other in range(d, d + 1 + s.clock[0]["n_slots"]):
-        a[max(row, other), min(row, other)] = share * a[d if other == row else other, d]
-
-
-@kernel
-def add_variants(s: State, t: int, k: int, slot: int) -> None:
-    """Give a trial the two variants of `k` as children with no rule, in case they are a true contrast."""
-    d = s.world.shape[1]
-    for side in range(2):
-        share = min(max(side_share(s, k, slot, side), 0.1), 0.9)
-        p = add_child(s, t, k, s.tuning[0]["seed_tokens"] * share)
-        s.parts[p]["mass"] *= share
-        set_side_share(s, p, slot, 0.97 if side else 0.03)
-        for i in range(d):
-            s.coef[p, 0, i] += side * s.coef[p, 1 + slot, i]
-            s.coef[p, 1 + slot, i] = 0.0
-        s.mode[p, slot] = OFF
-        restate(s, p, s.scatter[p, d, d])
 
 
 @kernel
@@ -158,14 +79,14 @@ def seed_fill(s: State, t: int, k: int) -> bool:
         ):
             trial["kind"], trial["slot"], trial["n_parents"], trial["parents"][1] = FILL, slot, 2, other
             p, q = (
-                add_child(s, t, k, s.tuning[0]["seed_tokens"]),
-                add_child(s, t, other, s.tuning[0]["seed_tokens"]),
+                add_child(s, t, k, defaults.SEED_TOKENS),
+                add_child(s, t, other, defaults.SEED_TOKENS),
             )
             set_side_share(s, p, slot, 0.25)
             s.mode[p, slot] = s.mode[q, slot] = OWN
             for i in range(d):
                 s.coef[p, 1 + slot, i] = 0.65 * (s.coef[q, 0, i] + s.coef[q, 1 + slot, i] - s.coef[p, 0, i])
-            restate(s, p, s.tuning[0]["seed_tokens"])
+            restate(s, p, defaults.SEED_TOKENS)
             return True
     return False
 
@@ -177,13 +98,25 @@ def seed_split(s: State, t: int, k: int) -> None:
     """
     trial, slot = s.trials[t], ruling_slot(s, k)
     by_skew = trial["kind"] == SKEW_SPLIT or (trial["kind"] == SPREAD and uniform(s.clock) < 0.5)
-    held = slot == NONE or trial["kind"] == SPREAD or uniform(s.clock) < s.tuning[0]["hold"]
+    held = slot == NONE or trial["kind"] == SPREAD or uniform(s.clock) < defaults.HOLD
     if not held and s.columns[s.slots[slot]["column"]]["kind"] != NUMBER:
         trial["slot"] = slot
     if trial["slot"] != NONE and not by_skew and uniform(s.clock) < 0.5:
         add_variants(s, t, k, slot)
     else:
         add_halves(s, t, k, by_skew, held)
+
+
+@kernel
+def seed_merge(s: State, t: int, k: int, other: int) -> None:
+    d, clock = s.world.shape[1], s.clock[0]
+    p = add_child(s, t, k, s.scatter[part_of(k), d, d])
+    s.parts[p]["weight"] = s.parts[part_of(k)]["weight"]
+    pool_parts(s, p, part_of(other))
+    s.parts[p]["age"] = s.parts[part_of(k)]["age"] + s.parts[part_of(other)]["age"]
+    s.parts[p]["mass"] = defaults.SEED_TOKENS
+    for _ in range(clock["n_slots"]):
+        choose_modes(s, p, parents_weight(s, t))
 
 
 @kernel
@@ -208,7 +141,7 @@ def seed_birth(s: State, t: int) -> None:
 @kernel
 def seed_trial(s: State, t: int) -> None:
     """Start trial `t` afresh, or leave it without children if its seat has no neighbours to try."""
-    trial, clock, d = s.trials[t], s.clock[0], s.world.shape[1]
+    trial, clock = s.trials[t], s.clock[0]
     k, kind = t // TRIALS_PER_SEAT, t % TRIALS_PER_SEAT
     trial["kind"], trial["first"], trial["n_children"] = kind, part_of(k) + FIRST_CHILD[kind], 0
     trial["ratio"], trial["evidence"], trial["covered"], trial["overlap"] = 1.0, 0.0, 0.0, 0.0
@@ -226,22 +159,14 @@ def seed_trial(s: State, t: int) -> None:
     if k == BACKGROUND:
         seed_birth(s, t)
     elif kind == MERGE:
-        p = add_child(s, t, k, s.scatter[part_of(k), d, d])
-        s.parts[p]["weight"] = s.parts[part_of(k)]["weight"]
-        pool_parts(s, p, part_of(parents[1]))
-        s.parts[p]["age"] = s.parts[part_of(k)]["age"] + s.parts[part_of(parents[1])]["age"]
-        s.parts[p]["mass"] = s.tuning[0]["seed_tokens"]
-        for _ in range(clock["n_slots"]):
-            choose_modes(s, p, parents_weight(s, t))
+        seed_merge(s, t, k, parents[1])
     elif kind == SQUEEZE:
         for n in range(1, 1 if filling else 3):
-            add_child(s, t, parents[n], 2 * s.tuning[0]["seed_tokens"])
+            add_child(s, t, parents[n], 2 * defaults.SEED_TOKENS)
     else:
         seed_split(s, t, k)
         if kind == SPREAD:
-            add_child(s, t, parents[1], 2 * s.tuning[0]["seed_tokens"])
-    heard = min(float(clock["tokens"]), s.tuning[0]["horizon"]) * parents_weight(s, t)
-    trial["patience"] = (
-        150.0 if k == BACKGROUND else s.tuning[0]["least_patience"] + s.tuning[0]["patience"] * heard
-    )
+            add_child(s, t, parents[1], 2 * defaults.SEED_TOKENS)
+    heard = min(float(clock["tokens"]), defaults.HORIZON) * parents_weight(s, t)
+    trial["patience"] = 150.0 if k == BACKGROUND else defaults.LEAST_PATIENCE + heard
     refresh_trial(s, t)

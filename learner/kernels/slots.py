@@ -13,10 +13,11 @@ from vowelstream.learner.kernels.linalg import narrow, squared_length
 from vowelstream.learner.kernels.mixture import column_count
 from vowelstream.learner.kernels.moves import forget_positions
 from vowelstream.learner.kernels.parts import factorise, part_of, restate
-from vowelstream.learner.kernels.rules import rule_cost
+from vowelstream.learner.kernels.rules import log_move, rule_cost
 from vowelstream.learner.kernels.state import (
     BACKGROUND,
     COUNT,
+    MOST_MOVES,
     NONE,
     NUMBER,
     NUMBER_SUM,
@@ -26,8 +27,6 @@ from vowelstream.learner.kernels.state import (
     Floats,
     State,
 )
-
-MOST_MOVES = 12  # of levels, in one review
 
 
 @kernel
@@ -47,6 +46,8 @@ def close_slot(s: State, slot: int) -> None:
     for level in range(s.clock[0]["n_levels"]):
         if s.levels[level]["slot"] == slot:
             s.levels[level]["slot"] = NONE
+    for k in range(len(s.seats)):
+        s.seats[k]["lagging_weight"] = 0.0
     for p in range(len(s.parts)):
         s.mode[p, slot] = OFF
         for i in range(s.scatter.shape[1]):
@@ -145,6 +146,7 @@ def refit_all(s: State, j: int) -> None:
             close_slot(s, slot)
     for n in range(1, s.clock[0]["n_live"]):
         refit(s, part_of(s.live[n]), s.live[n], j, True)
+        s.seats[s.live[n]]["lagging_weight"] = 0.0
     for t in range(len(s.trials)):
         trial = s.trials[t]
         trial["evidence"] = 0.0
@@ -181,6 +183,7 @@ def regroup(s: State, j: int) -> bool:
             break
         if slot != NONE and s.slots[slot]["column"] == NONE:
             open_slot(s, slot, j)
+        log_move(s, level, slot)
         s.levels[level]["slot"], moved = slot, True
     return moved
 

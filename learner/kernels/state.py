@@ -10,8 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vowelstream.learner.kernels.block import Block
-from vowelstream.learner.kernels.tuning import Tuning
+from vowelstream.learner.kernels.block import Block, Layout
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -21,6 +20,9 @@ BACKGROUND = 0
 MAX_SEATS = 65
 MAX_SLOTS = 24
 MAX_EVENTS = 256
+MOST_MOVES = 12  # of levels, in one review
+MOST_SWITCHES = 3  # of one category's modes, in one review
+EVENTS_PER_SEAT = MOST_MOVES + MOST_SWITCHES  # the most that one review logs
 NONE = -1
 
 TAG, LEVELS, NUMBER = range(3)  # kinds of context
@@ -29,9 +31,9 @@ BINS = 8  # a number is also counted as one of this many levels
 OFF, SHARED, OWN = range(3)  # how a part uses a slot
 BLIND, SHARED_ONLY, FREE = range(3)  # which shifts a learner may use
 
-SPLIT, SKEW_SPLIT, MERGE, SQUEEZE, SPREAD, BIRTH, FILL = range(
-    7
-)  # kinds of trial; all but BIRTH are in each seat
+# Kinds of trial, as parents to children: two splits (1 to 2), a merge (2 to 1), a squeeze (3 to 2) and a
+# spread (2 to 3) in each seat; births (0 to 1) in the background's; and a fill (2 to 2) in a squeeze's place.
+SPLIT, SKEW_SPLIT, MERGE, SQUEEZE, SPREAD, BIRTH, FILL = range(7)
 TRIALS_PER_SEAT = 5
 FIRST_CHILD = (1, 3, 5, 6, 8)  # where each of a seat's trials keeps its children
 PARTS_PER_SEAT = 11
@@ -50,57 +52,57 @@ def _record(floats: str = "", ints: str = "", triples: str = "") -> np.dtype[Any
     return np.dtype(fields + [(name, "i4", (3,)) for name in triples.split()], align=True)
 
 
-TUNING = _record(floats=" ".join(Tuning._fields))
 CLOCK = _record(
-    floats="dof tail tail_mass tail_sum tail_squares distinct log_volume category_cost",
+    floats="""sensitivity distinct dof peak far nearest log_volume category_cost
+    tail tail_mass tail_sum tail_squares doubt doubt_sum caution""",
     ints="""tokens random exponent shifts taught next_review last_review next_rule_review changed next_id
-    n_live n_running n_columns n_levels n_slots n_active n_events""",
+    n_live n_running n_columns n_levels n_slots n_active n_events reviews dropping""",
 )
-PART = _record(floats="age fresh due height log_height mass weight side density pull", ints="heir held")
-SEAT = _record(floats="prior share drop_ratio drop_evidence", ints="id")
+PART = _record(floats="age fresh due height mass weight side density pull", ints="heir held")
+SEAT = _record(floats="prior share lagging_weight drop_ratio drop_evidence", ints="id")
 TRIAL = _record(
     floats="ratio overlap evidence covered patience",
-    ints="kind n_parents n_children slot first started wake failures stale",
+    ints="kind n_parents n_children slot first started wake stale",
     triples="parents",
 )
 COLUMN = _record(floats="origin seen mean variance value", ints="kind first heard")
 LEVEL = np.dtype([("column", "i4"), ("next", "i4"), ("slot", "i4"), ("heard", "i4")])
 SLOT = _record(floats="information", ints="column")
 EVENT = np.dtype(
-    [("token", "i8"), ("kind", "i4"), ("level", "i4"), ("before", "i4", (3,)), ("after", "i4", (3,))]
+    [("token", "i8"), ("kind", "i2"), ("level", "i2"), ("before", "i4", (3,)), ("after", "i4", (3,))]
 )
 
 
-FLOAT, INT = np.dtype(np.float64), np.dtype(np.int64)
+FLOAT, INDEX = np.dtype(np.float64), np.dtype(np.uint32)  # numba checks a signed index for being negative
 
 # Each array's dtype and lengths. With d features, z = (1, the slots' values) are a token's regressors.
-ARRAYS: dict[str, tuple[np.dtype[Any], tuple[str | int, ...]]] = {
+ARRAYS: Layout = {
     "clock": (CLOCK, (1,)),  # counters and global estimates
-    "tuning": (TUNING, (1,)),
     "world": (FLOAT, (4, "d")),  # the scale of all tokens, whatever their category
     "pooled": (FLOAT, ("d", "d")),  # the categories' average scale matrix
     "seats": (SEAT, ("seats",)),
-    "live": (INT, ("seats",)),  # the first `n_live` are the seats in use, background first
+    "live": (INDEX, ("seats",)),  # the first `n_live` are the seats in use, background first
     "parts": (PART, ("parts",)),
     "scatter": (FLOAT, ("parts", "xz", "xz")),  # weighted sums of products of (x, z), lower triangle
     "coef": (FLOAT, ("parts", "z", "d")),  # the mean, then each slot's shift
     "cov": (FLOAT, ("parts", "d", "d")),  # scale matrices
     "white": (FLOAT, ("parts", "d", "d")),  # inverses of their Cholesky factors
     "mode": (np.dtype(np.int8), ("parts", "slots")),  # OFF, SHARED or OWN
+    "lagging": (FLOAT, ("seats", "xz", "xz")),  # each category's moments, some time ago
     "skew": (FLOAT, ("seats", "d")),  # sums of residuals, weighted toward the far ones
     "trials": (TRIAL, ("trials",)),
-    "running": (INT, ("trials",)),  # the first `n_running` are the trials under way
+    "running": (INDEX, ("trials",)),  # the first `n_running` are the trials under way
     "columns": (COLUMN, ("columns",)),
     "levels": (LEVEL, ("levels",)),
     "tally": (FLOAT, ("seats", "levels", "tally")),  # what each category has heard at each level
     "favour": (FLOAT, ("levels", "seats")),  # P(level | category) / P(level)
     "slots": (SLOT, ("slots",)),
     "shared": (FLOAT, ("slots", "d")),  # each slot's shared shift
-    "events": (EVENT, (MAX_EVENTS,)),  # a ring
+    "events": (EVENT, ("events",)),  # grows to MAX_EVENTS, and is then a ring
 }
-SCRATCH: dict[str, tuple[np.dtype[Any], tuple[str | int, ...]]] = {
+SCRATCH: Layout = {
     "token": (FLOAT, ("xz",)),  # the token in hand as (x, z), listing only its active slots
-    "active": (INT, ("z",)),  # the rows of `coef` that it switches on
+    "active": (INDEX, ("z",)),  # the rows of `coef` that it switches on
     "vectors": (FLOAT, (4, "d")),
     "matrices": (FLOAT, (2, "d", "d")),
     "swept": (FLOAT, ("xz", "xz")),
@@ -109,7 +111,8 @@ SCRATCH: dict[str, tuple[np.dtype[Any], tuple[str | int, ...]]] = {
 
 
 class State(Block):
-    LAYOUT: ClassVar = {name: (dtype, len(lengths)) for name, (dtype, lengths) in (ARRAYS | SCRATCH).items()}
+    LAYOUT: ClassVar = ARRAYS | SCRATCH
+    USUAL: ClassVar = {"d": 2, "tally": POSITION + 2, "sum": 3}  # F1 and F2
 
 
 class Size(NamedTuple):
@@ -120,27 +123,24 @@ class Size(NamedTuple):
     slots: int = 1
     columns: int = 0
     levels: int = 0
+    events: int = 96
+
+
+def seats_of(s: State) -> Ints:
+    """The seats of the live categories, without the background."""
+    return np.array(s.live[1 : s.clock["n_live"][0]], np.int64)
 
 
 def size_of(s: State) -> Size:
-    return Size(s.world.shape[1], len(s.seats), len(s.slots), len(s.columns), len(s.levels))
+    return Size(s.world.shape[1], len(s.seats), len(s.slots), len(s.columns), len(s.levels), len(s.events))
 
 
 def allocate(size: Size) -> State:
     d, seats, slots = size[:3]
-    known: dict[str | int, int] = {"d": d, "z": 1 + slots, "xz": d + 1 + slots, "tally": POSITION + d}
-    known |= {
-        "parts": seats * PARTS_PER_SEAT,
-        "trials": seats * TRIALS_PER_SEAT,
-        "groups": 2 + slots,
-        "sum": 1 + d,
-    }
-    known.update(size._asdict().items())
     s = State.zeros(
-        {
-            name: tuple(int(known.get(n, n)) for n in lengths)
-            for name, (_, lengths) in (ARRAYS | SCRATCH).items()
-        }
+        size._asdict()
+        | {"d": d, "z": 1 + slots, "xz": d + 1 + slots, "tally": POSITION + d, "sum": 1 + d}
+        | {"parts": seats * PARTS_PER_SEAT, "trials": seats * TRIALS_PER_SEAT, "groups": 2 + slots}
     )
     s.seats["id"] = s.slots["column"] = s.levels["next"] = s.levels["slot"] = NONE
     s.favour[...] = 1.0
@@ -157,8 +157,10 @@ def resized(s: State, size: Size) -> State:
 
 
 def roomier(s: State) -> Size:
-    """A size with a spare seat and a spare slot, as far as the limits allow."""
+    """A size with a spare seat, a spare slot and room in the log, as far as the limits allow."""
     size = size_of(s)
     seats = max(size.seats, min(int(s.clock["n_live"][0]) + 1, MAX_SEATS))
     slots = max(size.slots, min(int(np.count_nonzero(s.slots["column"] != NONE)) + 1, MAX_SLOTS))
-    return size._replace(seats=seats, slots=slots)
+    needed = int(s.clock["n_events"][0]) + EVENTS_PER_SEAT * seats
+    events = size.events if needed <= size.events else min(needed + 16, MAX_EVENTS)
+    return size._replace(seats=seats, slots=slots, events=events)

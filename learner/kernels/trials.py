@@ -6,6 +6,7 @@ from a token it adds its log-likelihood ratio against the live model to its evid
 
 import math
 
+from vowelstream.learner.kernels import defaults
 from vowelstream.learner.kernels.hearing import NEGLIGIBLE
 from vowelstream.learner.kernels.jit import inlined, kernel
 from vowelstream.learner.kernels.linalg import blend, copy, scale
@@ -43,7 +44,8 @@ def hear_trial(s: State, t: int, density: float) -> None:
         cover = prior = s.parts[trial["first"]]["weight"]
     elif cover < LEAST_COVER:
         return
-    first, stop = trial["first"], trial["first"] + trial["n_children"]
+    first = max(trial["first"], 0)
+    stop = first + trial["n_children"]
     leans = joint = 0.0
     inside = False
     for a in range(1, s.clock[0]["n_active"]):
@@ -91,22 +93,21 @@ def parents_weight(s: State, t: int) -> float:
 
 
 @kernel
-def child_memory(s: State, age: float, weight: float) -> float:
+def child_memory(age: float, weight: float) -> float:
     """Short while a child explores, so that EM moves quickly, and then long, so that it is scored fairly."""
-    tuning = s.tuning[0]
-    settled = max(0.0, age - weight * tuning["exploration"])
-    return min(memory(s, age - settled, 1.0) + tuning["child_growth"] * settled, tuning["memory_cap"])
+    settled = max(0.0, age - weight * defaults.EXPLORATION)
+    return min(memory(age - settled) + defaults.CHILD_GROWTH * settled, defaults.MEMORY_CAP)
 
 
 @kernel
 def refresh_trial(s: State, t: int) -> None:
     """The M-step of a trial's children."""
-    trial, tuning, d = s.trials[t], s.tuning[0], s.world.shape[1]
+    trial, d = s.trials[t], s.world.shape[1]
     first, stop = trial["first"], trial["first"] + trial["n_children"]
     trial["stale"] = False
     mass = age = 0.0
     for p in range(first, stop):
-        forget(s, p, child_memory(s, s.parts[p]["age"], s.parts[p]["weight"]))
+        forget(s, p, child_memory(s.parts[p]["age"], s.parts[p]["weight"]))
         mass += s.parts[p]["mass"]
         if trial["slot"] != NONE:
             side = s.scatter[p, d + 1 + trial["slot"], d] / s.scatter[p, d, d]
@@ -118,19 +119,19 @@ def refresh_trial(s: State, t: int) -> None:
             mass / min(heard, s.clock[0]["tokens"] - trial["started"] + 200.0), 0.9
         )
     else:
-        kept = min(1.0, child_memory(s, age, 1.0) / mass)
+        kept = min(1.0, child_memory(age, 1.0) / mass)
         for p in range(first, stop):
             s.parts[p]["weight"] = s.parts[p]["mass"] / mass
             s.parts[p]["mass"] *= kept
-    target, pull = s.matrices[0], tuning["pooling"]
+    target, pull = s.matrices[0], defaults.POOLING
     copy(target, s.pooled)
     if trial["kind"] <= SKEW_SPLIT:
         scale(target, 0.0)
         for p in range(first, stop):
             blend(target, 1.0, s.cov[p], s.parts[p]["weight"])
-        pull = tuning["sibling_pooling"]
+        pull = defaults.SIBLING_POOLING
     elif trial["kind"] == BIRTH:
-        pull = tuning["sibling_pooling"]
+        pull = defaults.SIBLING_POOLING
     weight = parents_weight(s, t)
     for p in range(first, stop):
         solve(s, p, distinct_tokens(s, p, weight * s.parts[p]["weight"]), target, pull)
@@ -139,9 +140,10 @@ def refresh_trial(s: State, t: int) -> None:
 @kernel
 def set_category_cost(s: State) -> None:
     """What one more category costs on each token. A replayed token is no new evidence."""
-    clock, tuning, d = s.clock[0], s.tuning[0], s.world.shape[1]
-    tokens = max(min(float(clock["tokens"]), clock["distinct"], tuning["horizon"]), 2.0)
-    clock["category_cost"] = (tuning["cost"] + tuning["feature_cost"] * d) / tokens
+    clock, d = s.clock[0], s.world.shape[1]
+    tokens = max(min(float(clock["tokens"]), clock["distinct"], defaults.HORIZON), 2.0)
+    cost = max(defaults.COST, defaults.PARAMETER_COST * (d + 1) * (d + 2) / 2)
+    clock["category_cost"] = cost / tokens / clock["sensitivity"]
 
 
 @kernel
@@ -157,12 +159,12 @@ def weight_at_stake(s: State, t: int) -> float:
 @kernel
 def weigh_trial(s: State, t: int, tokens: int) -> None:
     """Add the last `tokens` tokens to a trial's evidence, which never falls below zero."""
-    trial, tuning, clock = s.trials[t], s.tuning[0], s.clock[0]
+    trial, clock = s.trials[t], s.clock[0]
     tail = max(clock["tail"], 0.0)
-    toll = (tuning["toll"] + tuning["tail_toll"] * tail) * weight_at_stake(s, t) * tokens
+    toll = (defaults.TOLL + defaults.TAIL_TOLL * tail) * weight_at_stake(s, t) * tokens / clock["sensitivity"]
     added = 0.5 if trial["kind"] == FILL else trial["n_children"] - trial["n_parents"]
     cost = added * (clock["category_cost"] * tokens + toll)
-    cost += (tuning["overlap_toll"] + tuning["tail_overlap_toll"] * tail) * trial["overlap"]
+    cost += defaults.TAIL_OVERLAP_TOLL * tail / clock["sensitivity"] * trial["overlap"]
     trial["evidence"] = max(0.0, trial["evidence"] + math.log(trial["ratio"] + 1e-300) - cost)
     trial["patience"] -= tokens * 0.1 if trial["kind"] == BIRTH else max(trial["covered"], 0.01 * tokens)
     trial["ratio"], trial["covered"], trial["overlap"] = 1.0, 0.0, 0.0
@@ -180,16 +182,11 @@ def weigh_drop(s: State, k: int, tokens: int) -> None:
 @kernel
 def children_are_categories(s: State, t: int) -> bool:
     """Whether the children of a trial that adds a category are far enough apart, and heard often enough."""
-    trial, least = (
-        s.trials[t],
-        s.tuning[0]["separation"] + s.tuning[0]["tail_separation"] * max(s.clock[0]["tail"], 0.0),
-    )
+    trial, least = s.trials[t], defaults.SEPARATION
     first, stop = trial["first"], trial["first"] + trial["n_children"]
     weight = parents_weight(s, t)
     if trial["kind"] != BIRTH and not s.parts[first]["held"]:
-        least = s.tuning[0][
-            "free_separation"
-        ]  # nearer halves may only be fitting allophones of unequal spread
+        least = defaults.FREE_SEPARATION  # nearer halves may only fit allophones of unequal spread
     if trial["slot"] != NONE and abs(s.parts[first]["side"] - s.parts[first + 1]["side"]) > ALLOPHONIC:
         return False
     for p in range(first, stop):
