@@ -16,9 +16,9 @@ import psutil
 
 from tests.support.services import accepts, free_port, mosquitto, mosquitto_pub, tables, until, vowelstream
 from vowelstream.simulation.experiment import raise_infant, simulate
-from vowelstream.simulation.infant import Infant
+from vowelstream.simulation.raising.infant import Infant
+from vowelstream.simulation.results.viewer import open_folder
 from vowelstream.simulation.settings import Settings
-from vowelstream.simulation.viewer import open_folder
 from vowelstream.streams.opening import open_source
 
 LANGUAGE = "kalaallisut"

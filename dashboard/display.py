@@ -16,7 +16,7 @@ import streamlit as st
 from vowelstream.simulation.charts.figure import Figure
 from vowelstream.simulation.charts.page import list_html, table_html
 from vowelstream.simulation.charts.style import CONFIG, LEARNER_COLOURS
-from vowelstream.simulation.history import History
+from vowelstream.simulation.results.history import History
 
 T = TypeVar("T")
 

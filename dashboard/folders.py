@@ -7,9 +7,9 @@ import shutil
 from pathlib import Path
 
 from vowelstream.dashboard.launch import Launch
-from vowelstream.simulation.manifest import Manifest
-from vowelstream.simulation.store import DATABASE, writing
-from vowelstream.simulation.tables import write_tables_if_due
+from vowelstream.simulation.output.tables import write_tables_if_due
+from vowelstream.simulation.storage.manifest import Manifest
+from vowelstream.simulation.storage.store import DATABASE, writing
 from vowelstream.streams.errors import InputError
 
 DEPTH = 3

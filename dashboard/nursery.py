@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from vowelstream.dashboard.recipe import Recipe
-from vowelstream.simulation.archive import Glimpse, Page, Query, Status
-from vowelstream.simulation.controller import Controller
-from vowelstream.simulation.pace import Pace
+from vowelstream.simulation.raising.controller import Controller
+from vowelstream.simulation.raising.pace import Pace
+from vowelstream.simulation.storage.archive import Glimpse, Page, Query, Status
 from vowelstream.streams.errors import InputError
 
 GONE = "The process that ran this simulation has stopped. Reset starts it afresh."
@@ -133,4 +133,4 @@ def _move_in() -> None:
         os._exit(0)
 
     threading.Thread(target=leave_with_parent, daemon=True).start()
-    importlib.import_module("vowelstream.simulation.cohort")
+    importlib.import_module("vowelstream.simulation.raising.cohort")

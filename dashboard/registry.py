@@ -11,8 +11,8 @@ from vowelstream.dashboard.launch import Launch
 from vowelstream.dashboard.nursery import Nursery, Simulation
 from vowelstream.dashboard.recipe import Recipe
 from vowelstream.dashboard.watch import Target, Watch
-from vowelstream.simulation.archive import FolderArchive
-from vowelstream.simulation.pace import Pace
+from vowelstream.simulation.raising.pace import Pace
+from vowelstream.simulation.storage.archive import FolderArchive
 from vowelstream.streams.errors import InputError
 
 MAX_SIMULATIONS = 40

@@ -10,16 +10,16 @@ import pandas as pd
 
 from vowelstream.dashboard.nursery import Simulation
 from vowelstream.dashboard.recipe import Recipe
-from vowelstream.simulation.archive import Archive, Status
 from vowelstream.simulation.charts.catalogue import INFANTS_IN_DETAIL
 from vowelstream.simulation.charts.figure import Extent
 from vowelstream.simulation.charts.plane import token_extents, widest
 from vowelstream.simulation.charts.sample import first_tokens
 from vowelstream.simulation.charts.vowels import extents_of
-from vowelstream.simulation.history import History, Knowledge, Now
-from vowelstream.simulation.pace import Pace
+from vowelstream.simulation.raising.pace import Pace
+from vowelstream.simulation.results.history import History, Knowledge, Now
+from vowelstream.simulation.results.viewer import Viewer
 from vowelstream.simulation.service.remote import RemoteRun
-from vowelstream.simulation.viewer import Viewer
+from vowelstream.simulation.storage.archive import Archive, Status
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.source import Source
 

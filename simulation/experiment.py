@@ -4,16 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from vowelstream.learner import Learner
-from vowelstream.simulation import frames
-from vowelstream.simulation.archive import FolderArchive
-from vowelstream.simulation.controller import Controller
-from vowelstream.simulation.feed import SourceFeed
-from vowelstream.simulation.history import History
-from vowelstream.simulation.infant import Infant, restore
-from vowelstream.simulation.manifest import Manifest, infant_seed
-from vowelstream.simulation.records import Record
+from vowelstream.simulation.raising.controller import Controller
+from vowelstream.simulation.raising.feed import SourceFeed
+from vowelstream.simulation.raising.infant import Infant, restore
+from vowelstream.simulation.results import frames
+from vowelstream.simulation.results.history import History
+from vowelstream.simulation.results.viewer import read_history
 from vowelstream.simulation.settings import Settings
-from vowelstream.simulation.viewer import read_history
+from vowelstream.simulation.storage.archive import FolderArchive
+from vowelstream.simulation.storage.manifest import Manifest, infant_seed
+from vowelstream.simulation.storage.records import Record
 from vowelstream.streams.source import Source
 
 _DEFAULTS = Settings()

@@ -8,7 +8,7 @@ import streamlit as st
 from vowelstream.simulation.charts import curves
 from vowelstream.simulation.charts.catalogue import View, measures
 from vowelstream.simulation.charts.geometry import COVERAGE
-from vowelstream.simulation.manifest import Manifest
+from vowelstream.simulation.storage.manifest import Manifest
 from vowelstream.streams.source import SourceInfo
 
 T = TypeVar("T")

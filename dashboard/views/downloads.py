@@ -11,16 +11,16 @@ from vowelstream.dashboard.nursery import Simulation
 from vowelstream.dashboard.recipe import MAX_INFANTS
 from vowelstream.dashboard.views import choices
 from vowelstream.dashboard.watch import Watch
-from vowelstream.simulation import tables as run_tables
 from vowelstream.simulation.charts import catalogue
 from vowelstream.simulation.charts.catalogue import View
 from vowelstream.simulation.charts.contexts import context_names
 from vowelstream.simulation.charts.export import FORMATS, chart_bytes
 from vowelstream.simulation.charts.figure import Figure
 from vowelstream.simulation.charts.words import comparison
-from vowelstream.simulation.history import History
-from vowelstream.simulation.report import report_html
-from vowelstream.simulation.viewer import Viewer
+from vowelstream.simulation.output import tables as run_tables
+from vowelstream.simulation.output.report import report_html
+from vowelstream.simulation.results.history import History
+from vowelstream.simulation.results.viewer import Viewer
 from vowelstream.streams.csv_out import csv_bytes
 from vowelstream.streams.errors import InputError
 

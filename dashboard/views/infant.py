@@ -12,7 +12,7 @@ from vowelstream.simulation.charts.diary import changes, inventory
 from vowelstream.simulation.charts.figure import Figure
 from vowelstream.simulation.charts.vowels import vowel_charts
 from vowelstream.simulation.charts.words import source_name
-from vowelstream.simulation.history import History
+from vowelstream.simulation.results.history import History
 
 
 def show() -> None:

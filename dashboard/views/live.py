@@ -15,8 +15,8 @@ from vowelstream.simulation.charts.catalogue import View, available, chart
 from vowelstream.simulation.charts.contexts import context_names
 from vowelstream.simulation.charts.vowels import vowel_charts
 from vowelstream.simulation.charts.words import comparison, counted, summary_table
-from vowelstream.simulation.history import History, Knowledge
-from vowelstream.simulation.verdict import caveats
+from vowelstream.simulation.output.verdict import caveats
+from vowelstream.simulation.results.history import History, Knowledge
 from vowelstream.streams.errors import InputError
 
 FAST_SECONDS = 0.35  # the first screen, which shows every token

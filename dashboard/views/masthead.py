@@ -5,7 +5,7 @@ import streamlit as st
 from vowelstream.dashboard import display, visit
 from vowelstream.dashboard.watch import Sight, Watch
 from vowelstream.simulation.charts.words import counted
-from vowelstream.simulation.pace import Pace
+from vowelstream.simulation.raising.pace import Pace
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.text import printable
 

@@ -12,7 +12,7 @@ from vowelstream.dashboard.watch import Target, Watch
 from vowelstream.simulation.charts.catalogue import credited
 from vowelstream.simulation.charts.curves import overlay
 from vowelstream.simulation.charts.words import comparison, source_name
-from vowelstream.simulation.history import History
+from vowelstream.simulation.results.history import History
 from vowelstream.streams.errors import InputError
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from vowelstream.dashboard import display
 from vowelstream.dashboard.recipe import Recipe
-from vowelstream.simulation.dashboard_process import MAX_UPLOAD_MB
+from vowelstream.simulation.service.dashboard_process import MAX_UPLOAD_MB
 from vowelstream.streams.corpus.source import Corpus
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.language.files import load_language

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from vowelstream.simulation.store import writing
+from vowelstream.simulation.storage.store import writing
 from vowelstream.streams.errors import InputError
 
 

@@ -11,7 +11,7 @@ from vowelstream.simulation.charts.plane import Plane
 from vowelstream.simulation.charts.shifts import shifts
 from vowelstream.simulation.charts.vowels import vowel_charts
 from vowelstream.simulation.charts.words import counted, source_name
-from vowelstream.simulation.history import History
+from vowelstream.simulation.results.history import History
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.source import SourceInfo
 from vowelstream.streams.text import label, listing

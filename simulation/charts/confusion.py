@@ -7,7 +7,7 @@ import pandas as pd
 
 from vowelstream.simulation.charts.figure import Figure, Margins, Spec, drawing, frame, framed_scale, layered
 from vowelstream.simulation.charts.style import LEARNER_COLOURS
-from vowelstream.simulation.history import Knowledge
+from vowelstream.simulation.results.history import Knowledge
 from vowelstream.streams.text import printable
 
 MOST = 24  # rows, and columns: those with most tokens

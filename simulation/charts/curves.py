@@ -10,8 +10,8 @@ from vowelstream.simulation.charts.figure import Figure
 from vowelstream.simulation.charts.lines import KEY, Axes, Note, line_figure, round_up
 from vowelstream.simulation.charts.tracks import MOST_LINES, Series, Track, track
 from vowelstream.simulation.charts.words import counted
-from vowelstream.simulation.history import History, Now
-from vowelstream.simulation.manifest import Manifest
+from vowelstream.simulation.results.history import History, Now
+from vowelstream.simulation.storage.manifest import Manifest
 from vowelstream.streams.source import SourceInfo
 from vowelstream.streams.text import printable
 

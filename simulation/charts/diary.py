@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from vowelstream.simulation.charts.geometry import axis_title
-from vowelstream.simulation.history import Knowledge
+from vowelstream.simulation.results.history import Knowledge
 
 MOST_ROWS = 200
 CHANGES = {

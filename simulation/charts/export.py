@@ -7,7 +7,7 @@ import vl_convert
 
 from vowelstream.simulation.charts.figure import Figure, Spec
 from vowelstream.simulation.charts.style import CONFIG
-from vowelstream.simulation.store import writing
+from vowelstream.simulation.storage.store import writing
 from vowelstream.streams.errors import InputError
 
 Chart = Figure | alt.TopLevelMixin

@@ -12,7 +12,7 @@ import pandas as pd
 
 from vowelstream.simulation.charts.export import Chart, specification, to_svg
 from vowelstream.simulation.charts.figure import Figure
-from vowelstream.simulation.store import writing
+from vowelstream.simulation.storage.store import writing
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 

@@ -8,7 +8,7 @@ from vowelstream.simulation.charts.figure import Figure
 from vowelstream.simulation.charts.geometry import axis_title
 from vowelstream.simulation.charts.lines import KEY, Axes, Note, line_figure, round_up
 from vowelstream.simulation.charts.tracks import Series, track
-from vowelstream.simulation.history import History
+from vowelstream.simulation.results.history import History
 from vowelstream.streams.text import printable
 
 MOST_RULES = 6

@@ -21,7 +21,7 @@ from vowelstream.simulation.charts.plane import (
     token_points,
 )
 from vowelstream.simulation.charts.style import DASHED, INK, LEARNER_COLOURS
-from vowelstream.simulation.history import Knowledge
+from vowelstream.simulation.results.history import Knowledge
 from vowelstream.streams.text import printable
 
 MOST_CATEGORIES = 60  # the heaviest; a young OME learner has hundreds

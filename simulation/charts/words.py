@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from vowelstream.simulation.history import History
-from vowelstream.simulation.summary import STAGES, compare, summarise
+from vowelstream.simulation.results.history import History
+from vowelstream.simulation.results.summary import STAGES, compare, summarise
 from vowelstream.streams.source import SourceInfo
 from vowelstream.streams.text import printable
 

@@ -11,11 +11,11 @@ from vowelstream.learner.scores import agreement
 from vowelstream.simulation.analysis.marking import Key
 from vowelstream.simulation.analysis.picture import Panel, mixture_figure
 from vowelstream.simulation.charts.figure import Figure
-from vowelstream.simulation.history import History
 from vowelstream.simulation.papers.plots import bars
 from vowelstream.simulation.papers.study import Findings, Study, mean, number, share
-from vowelstream.simulation.records import Details
+from vowelstream.simulation.results.history import History
 from vowelstream.simulation.settings import Settings
+from vowelstream.simulation.storage.records import Details
 from vowelstream.streams.language.files import load_language
 from vowelstream.streams.opening import open_source
 from vowelstream.streams.source import Source

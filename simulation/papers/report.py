@@ -13,7 +13,7 @@ from vowelstream.simulation.analysis.folder import claim
 from vowelstream.simulation.charts.page import Code, Section, write_page
 from vowelstream.simulation.papers.stops import load_stops
 from vowelstream.simulation.papers.study import Findings, Result, Study, number
-from vowelstream.simulation.store import writing
+from vowelstream.simulation.storage.store import writing
 from vowelstream.streams.csv_out import write_csv
 
 OUTPUTS = ("results.csv", "results.md", "report.html")

@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from vowelstream.simulation.toml_files import read_toml
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.language.model import Part
 from vowelstream.streams.origin import Upload
+from vowelstream.streams.toml_files import read_toml
 
 Pair = Annotated[list[Annotated[float, Meta(ge=-1e9, le=1e9)]], Meta(min_length=2, max_length=2)]
 Spreads = Annotated[list[Annotated[float, Meta(ge=1e-6, le=1e9)]], Meta(min_length=2, max_length=2)]

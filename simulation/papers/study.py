@@ -11,11 +11,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from vowelstream.simulation.charts.page import Block
-from vowelstream.simulation.crew import Crew
 from vowelstream.simulation.experiment import infant_history
-from vowelstream.simulation.history import History
+from vowelstream.simulation.raising.crew import Crew
+from vowelstream.simulation.results.history import History
+from vowelstream.simulation.results.summary import Z, mean_interval
 from vowelstream.simulation.settings import Settings
-from vowelstream.simulation.summary import Z, mean_interval
 from vowelstream.streams.source import Source
 
 T = TypeVar("T")

@@ -7,8 +7,8 @@ from collections import Counter
 import msgspec
 
 from vowelstream.learner.evaluation import Exam
-from vowelstream.simulation.ears import Ear, exam_of
-from vowelstream.simulation.manifest import Origin
+from vowelstream.simulation.raising.ears import Ear, exam_of
+from vowelstream.simulation.storage.manifest import Origin
 from vowelstream.streams.mqtt.gate import Gate, Token
 from vowelstream.streams.mqtt.journal import Journal
 from vowelstream.streams.source import SourceInfo, Unit

@@ -6,7 +6,7 @@ import threading
 import time
 import webbrowser
 
-from vowelstream.simulation.dashboard_process import dashboard_process
+from vowelstream.simulation.service.dashboard_process import dashboard_process
 from vowelstream.simulation.service.publishing import publisher_for
 from vowelstream.simulation.settings import Settings
 from vowelstream.streams.errors import InputError

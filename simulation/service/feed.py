@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from vowelstream.learner import limits
-from vowelstream.simulation.cohort import check_resumable
-from vowelstream.simulation.ears import Ear, FixedTestEar
-from vowelstream.simulation.feed import Feed
-from vowelstream.simulation.manifest import Manifest, Origin
+from vowelstream.simulation.raising.cohort import check_resumable
+from vowelstream.simulation.raising.ears import Ear, FixedTestEar
+from vowelstream.simulation.raising.feed import Feed
 from vowelstream.simulation.service.clients import WINDOW, JournalEar
 from vowelstream.simulation.settings import Settings
-from vowelstream.simulation.store import Store, writing
+from vowelstream.simulation.storage.manifest import Manifest, Origin
+from vowelstream.simulation.storage.store import Store, writing
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.mqtt import wire
 from vowelstream.streams.mqtt.address import Address

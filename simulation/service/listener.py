@@ -6,9 +6,9 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from vowelstream.simulation.cohort import check_resumable
-from vowelstream.simulation.controller import Controller
-from vowelstream.simulation.pace import Pace
+from vowelstream.simulation.raising.cohort import check_resumable
+from vowelstream.simulation.raising.controller import Controller
+from vowelstream.simulation.raising.pace import Pace
 from vowelstream.simulation.service.feed import StreamFeed
 from vowelstream.simulation.service.remote import answer
 from vowelstream.simulation.settings import Settings

@@ -5,10 +5,10 @@ from typing import Literal, TypeVar
 
 import msgspec
 
-from vowelstream.simulation.archive import Glimpse, Page, Query, Status
-from vowelstream.simulation.controller import Controller
-from vowelstream.simulation.pace import Pace, check_pace
-from vowelstream.simulation.records import encode
+from vowelstream.simulation.raising.controller import Controller
+from vowelstream.simulation.raising.pace import Pace, check_pace
+from vowelstream.simulation.storage.archive import Glimpse, Page, Query, Status
+from vowelstream.simulation.storage.records import encode
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.mqtt.address import Address
 from vowelstream.streams.mqtt.calls import Caller, Service

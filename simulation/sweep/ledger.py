@@ -9,10 +9,10 @@ from typing import Any, Self
 import msgspec
 
 from vowelstream.simulation.analysis.folder import claim
-from vowelstream.simulation.manifest import FORMAT
-from vowelstream.simulation.records import Record
-from vowelstream.simulation.store import DATABASE as RUN_DATABASE
-from vowelstream.simulation.store import OUTPUTS, has_tables, lock, writing
+from vowelstream.simulation.storage.manifest import FORMAT
+from vowelstream.simulation.storage.records import Record
+from vowelstream.simulation.storage.store import DATABASE as RUN_DATABASE
+from vowelstream.simulation.storage.store import OUTPUTS, has_tables, lock, writing
 from vowelstream.simulation.sweep.plan import Plan
 from vowelstream.simulation.sweep.workers import RELEASE, Task
 from vowelstream.streams.errors import InputError

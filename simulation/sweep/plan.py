@@ -14,9 +14,8 @@ from typing import Any
 import msgspec
 import tomli_w
 
-from vowelstream.simulation.manifest import Manifest, Origin
 from vowelstream.simulation.settings import DEFAULT_TOKENS, Settings
-from vowelstream.simulation.toml_files import read_toml
+from vowelstream.simulation.storage.manifest import Manifest, Origin
 from vowelstream.streams.corpus.praat import PETERSON_BARNEY
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.opening import built_in_languages, open_source
@@ -24,6 +23,7 @@ from vowelstream.streams.options import SourceOptions
 from vowelstream.streams.origin import Upload
 from vowelstream.streams.source import Source
 from vowelstream.streams.text import listing, printable
+from vowelstream.streams.toml_files import read_toml
 
 VERSION = 1
 MAX_CELLS, MAX_INFANTS = 10_000, 100_000  # in the whole grid

@@ -9,13 +9,13 @@ import tomli_w
 from vowelstream.simulation.charts.export import save_chart
 from vowelstream.simulation.charts.page import Code, Section, write_page
 from vowelstream.simulation.charts.words import counted
-from vowelstream.simulation.manifest import FORMAT, infant_seed
-from vowelstream.simulation.store import writing
+from vowelstream.simulation.output.tables import MANIFEST
+from vowelstream.simulation.storage.manifest import FORMAT, infant_seed
+from vowelstream.simulation.storage.store import writing
 from vowelstream.simulation.sweep.heat_map import MOST_MAPS, heat_maps
 from vowelstream.simulation.sweep.ledger import MAP
 from vowelstream.simulation.sweep.plan import VERSION, Plan
 from vowelstream.simulation.sweep.workers import RELEASE
-from vowelstream.simulation.tables import MANIFEST
 from vowelstream.streams.text import printable
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from vowelstream.simulation import frames
-from vowelstream.simulation.history import History
-from vowelstream.simulation.records import Details, Record
+from vowelstream.simulation.output.tables import tables
+from vowelstream.simulation.results import frames
+from vowelstream.simulation.results.history import History
+from vowelstream.simulation.storage.records import Details, Record
 from vowelstream.simulation.sweep.plan import Cell
-from vowelstream.simulation.tables import tables
 from vowelstream.streams.source import SourceInfo
 
 NAMES = ("infants", "curves", "categories", "rules", "summary")

@@ -10,10 +10,10 @@ from concurrent.futures import CancelledError
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
-from vowelstream.simulation.crew import Crew
 from vowelstream.simulation.experiment import infant_records
-from vowelstream.simulation.records import encode
+from vowelstream.simulation.raising.crew import Crew
 from vowelstream.simulation.settings import Settings
+from vowelstream.simulation.storage.records import encode
 from vowelstream.simulation.sweep.plan import Cell
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.source import Source

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from vowelstream.streams.arrays import Integers, Mask
 from vowelstream.streams.csv_out import unguard
+from vowelstream.streams.sampling.arrays import Integers, Mask
 from vowelstream.streams.text import label
 
 _QUOTED_AFTER_SPACE = re.compile(r'\s+"(.*)"\s*', re.DOTALL)

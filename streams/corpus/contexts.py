@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from vowelstream.streams.arrays import Floats, Integers, Mask
 from vowelstream.streams.corpus.cells import labels, pruned, relabel
 from vowelstream.streams.corpus.conventions import fold
 from vowelstream.streams.corpus.mapping import KINDS, SIDES, ColumnMap, ContextColumn
@@ -12,6 +11,7 @@ from vowelstream.streams.corpus.segments import Classes, has_stress_digits, spli
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.limits import MAX_LEVELS, MAX_MAGNITUDE
 from vowelstream.streams.options import SourceOptions
+from vowelstream.streams.sampling.arrays import Floats, Integers, Mask
 from vowelstream.streams.text import listing
 
 Values = pd.Categorical | Mask | Floats

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from vowelstream.streams.arrays import Mask
 from vowelstream.streams.corpus.cells import combined, counts, filled, labels, relabel
 from vowelstream.streams.corpus.mapping import ColumnMap
 from vowelstream.streams.corpus.segments import has_stress_digits, split_stress
 from vowelstream.streams.corpus.table import SOURCE_FILE
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.options import SourceOptions
+from vowelstream.streams.sampling.arrays import Mask
 from vowelstream.streams.text import label, listing
 
 _SUMMARY_WORDS = {

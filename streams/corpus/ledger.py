@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from vowelstream.streams.arrays import Integers, Mask
 from vowelstream.streams.corpus.cells import counts, from_codes
 from vowelstream.streams.errors import InputError
+from vowelstream.streams.sampling.arrays import Integers, Mask
 
 
 class Ledger:

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vowelstream.streams.arrays import Floats, Mask
 from vowelstream.streams.corpus.conventions import snake
 from vowelstream.streams.corpus.ledger import Ledger
 from vowelstream.streams.corpus.mapping import ColumnMap, Feature
 from vowelstream.streams.corpus.numbers import MAX_HZ, NumberReader
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.limits import MAX_MAGNITUDE
+from vowelstream.streams.sampling.arrays import Floats, Mask
 
 HERTZ = "Hz"
 NORMALIZED = "normalised"

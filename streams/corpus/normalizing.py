@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vowelstream.streams.arrays import Floats, Integers, Mask
 from vowelstream.streams.corpus.measures import HERTZ, NORMALIZED, Measure
 from vowelstream.streams.corpus.scales import SCALES
 from vowelstream.streams.errors import InputError
+from vowelstream.streams.sampling.arrays import Floats, Integers, Mask
 from vowelstream.streams.source import Unit
 from vowelstream.streams.text import listing
 

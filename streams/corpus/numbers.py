@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from vowelstream.streams.arrays import Floats, Mask
 from vowelstream.streams.errors import InputError
+from vowelstream.streams.sampling.arrays import Floats, Mask
 
 MISSING = [
     "",

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from vowelstream.streams.arrays import Columns, Floats, Integers, TokenArrays
 from vowelstream.streams.corpus import filters
 from vowelstream.streams.corpus.cells import counts, labels, pruned
 from vowelstream.streams.corpus.contexts import ContextReader
@@ -22,7 +21,8 @@ from vowelstream.streams.corpus.tracks import midpoints
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.limits import MAX_LABELS
 from vowelstream.streams.options import SourceOptions
-from vowelstream.streams.replay import Pool
+from vowelstream.streams.sampling.arrays import Columns, Floats, Integers, TokenArrays
+from vowelstream.streams.sampling.replay import Pool
 from vowelstream.streams.source import Unit
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vowelstream.streams.arrays import Floats
+from vowelstream.streams.sampling.arrays import Floats
 
 
 class Scale(NamedTuple):

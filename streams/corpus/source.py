@@ -6,14 +6,14 @@ import json
 import numpy as np
 import pandas as pd
 
-from vowelstream.streams.blocks import Seeds
 from vowelstream.streams.corpus.cells import counts
 from vowelstream.streams.corpus.mapping import ColumnMap
 from vowelstream.streams.corpus.preparing import Prepared, prepare
 from vowelstream.streams.corpus.table import Table
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.options import VARIATIONS, SourceOptions, flag
-from vowelstream.streams.replay import Pool, Replay
+from vowelstream.streams.sampling.blocks import Seeds
+from vowelstream.streams.sampling.replay import Pool, Replay
 from vowelstream.streams.source import Sample, SourceInfo
 from vowelstream.streams.tokens import Tokens
 

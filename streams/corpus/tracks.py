@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from vowelstream.streams.arrays import Floats, Integers, Mask
 from vowelstream.streams.corpus.cells import group_numbers, labels
 from vowelstream.streams.corpus.conventions import fold, snake
 from vowelstream.streams.corpus.mapping import ColumnMap
@@ -11,6 +10,7 @@ from vowelstream.streams.corpus.numbers import NumberReader
 from vowelstream.streams.corpus.table import SOURCE_FILE, Table
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.options import NONE, SourceOptions
+from vowelstream.streams.sampling.arrays import Floats, Integers, Mask
 
 _LONGEST_FRAME = 0.026  # seconds; no two vowels' midpoints are this close
 _LONGEST_VOWEL = 1.0

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from vowelstream.streams.arrays import Floats, Mask
 from vowelstream.streams.corpus.cells import counts
 from vowelstream.streams.corpus.source import Corpus
 from vowelstream.streams.errors import InputError
@@ -20,6 +19,7 @@ from vowelstream.streams.language.model import (
     Tag,
 )
 from vowelstream.streams.language.rule_search import Observations, choose_rules, within_speakers
+from vowelstream.streams.sampling.arrays import Floats, Mask
 
 UNKNOWN_LEVEL = "unknown"
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from msgspec import Meta, Struct
 
-from vowelstream.streams.arrays import Floats
+from vowelstream.streams.sampling.arrays import Floats
 
 VERSION = 1
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from vowelstream.streams.arrays import Floats, Integers
 from vowelstream.streams.corpus.cells import counts
+from vowelstream.streams.sampling.arrays import Floats, Integers
 
 _LEAST_RULE_TOKENS = 5
 _MOST_RULES = 16  # for each phoneme

@@ -5,15 +5,15 @@ import json
 
 import numpy as np
 
-from vowelstream.streams.arrays import TokenArrays
-from vowelstream.streams.blocks import BLOCK, BlockSample, Seeds, Use
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.language.files import to_toml
 from vowelstream.streams.language.model import Language
 from vowelstream.streams.language.varying import choose, narrow, vary
 from vowelstream.streams.language.voice import Voice
 from vowelstream.streams.options import VARIATIONS, SourceOptions, flag
-from vowelstream.streams.replay import Pool, Replay
+from vowelstream.streams.sampling.arrays import TokenArrays
+from vowelstream.streams.sampling.blocks import BLOCK, BlockSample, Seeds, Use
+from vowelstream.streams.sampling.replay import Pool, Replay
 from vowelstream.streams.source import Sample, SourceInfo, Unit
 from vowelstream.streams.text import listing
 from vowelstream.streams.tokens import Tokens

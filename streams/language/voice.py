@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from vowelstream.streams.arrays import Column, Columns, Floats, Integers, TokenArrays
 from vowelstream.streams.language.model import Language, Levels, Noise, Number, Tag
+from vowelstream.streams.sampling.arrays import Column, Columns, Floats, Integers, TokenArrays
 
 _MAX_DEVIATIONS = 50  # keeps a skewed heavy tail finite
 

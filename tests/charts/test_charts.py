@@ -15,8 +15,8 @@ from vowelstream.simulation.charts.page import Code, Section, page_html
 from vowelstream.simulation.charts.words import comparison
 from vowelstream.simulation.cli.main import main
 from vowelstream.simulation.experiment import simulate
-from vowelstream.simulation.history import History
-from vowelstream.simulation.report import report_html
+from vowelstream.simulation.output.report import report_html
+from vowelstream.simulation.results.history import History
 from vowelstream.simulation.settings import LEARNER_NAMES, Settings
 from vowelstream.streams.opening import SourceOptions, Upload, open_source
 

@@ -14,10 +14,10 @@ from vowelstream.dashboard.recipe import Recipe
 from vowelstream.dashboard.registry import Registry
 from vowelstream.dashboard.views.masthead import explanation
 from vowelstream.dashboard.watch import Sight, Target, Watch
-from vowelstream.simulation.archive import FolderArchive, Status
 from vowelstream.simulation.cli.main import main
-from vowelstream.simulation.dashboard_process import is_loopback
+from vowelstream.simulation.service.dashboard_process import is_loopback
 from vowelstream.simulation.settings import Settings
+from vowelstream.simulation.storage.archive import FolderArchive, Status
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.options import SourceOptions
 

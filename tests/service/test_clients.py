@@ -10,9 +10,9 @@ import pytest
 from support.services import PATIENCE, free_port, mosquitto_pub, tables, until, vowelstream
 
 from vowelstream.learner import create
+from vowelstream.simulation.results.viewer import read_history
 from vowelstream.simulation.service.listener import Listener
 from vowelstream.simulation.settings import Settings
-from vowelstream.simulation.viewer import read_history
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.mqtt.address import Address
 from vowelstream.streams.mqtt.gate import parse

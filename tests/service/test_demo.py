@@ -9,8 +9,8 @@ import psutil
 import pytest
 from support.services import accepts, free_port, until, vowelstream
 
+from vowelstream.simulation.results.viewer import Viewer
 from vowelstream.simulation.service.remote import Switchboard
-from vowelstream.simulation.viewer import Viewer
 from vowelstream.streams.mqtt.address import Address
 
 

@@ -7,8 +7,8 @@ import pytest
 from support.services import accepts, free_port, mosquitto, tables, until, vowelstream
 
 from vowelstream.simulation.experiment import simulate
+from vowelstream.simulation.results.viewer import open_folder
 from vowelstream.simulation.settings import Settings
-from vowelstream.simulation.viewer import open_folder
 
 TOKENS = 40_000
 

@@ -11,11 +11,11 @@ import pytest
 from support.services import PATIENCE, free_port, mosquitto, mosquitto_pub, tables, until
 
 from vowelstream.simulation.experiment import simulate
+from vowelstream.simulation.results.viewer import Viewer, read_history
 from vowelstream.simulation.service.listener import Listener
 from vowelstream.simulation.service.publishing import publisher_for
 from vowelstream.simulation.service.remote import Switchboard
 from vowelstream.simulation.settings import Settings
-from vowelstream.simulation.viewer import Viewer, read_history
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.mqtt import broker as embedded_module
 from vowelstream.streams.mqtt import calls

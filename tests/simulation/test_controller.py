@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from support.services import until
 
-from vowelstream.simulation import pace
-from vowelstream.simulation.controller import Controller
 from vowelstream.simulation.experiment import simulate
+from vowelstream.simulation.raising import pace
+from vowelstream.simulation.raising.controller import Controller
+from vowelstream.simulation.results.viewer import Viewer, open_folder
 from vowelstream.simulation.settings import Settings
-from vowelstream.simulation.viewer import Viewer, open_folder
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.opening import open_source
 

@@ -11,10 +11,10 @@ import pytest
 from support.services import tables, until, vowelstream
 
 from vowelstream.simulation.cli.main import main
-from vowelstream.simulation.controller import Controller
 from vowelstream.simulation.experiment import saved_learners, simulate
+from vowelstream.simulation.raising.controller import Controller
+from vowelstream.simulation.results.viewer import open_folder
 from vowelstream.simulation.settings import Settings
-from vowelstream.simulation.viewer import open_folder
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.opening import open_source
 

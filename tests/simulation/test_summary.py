@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from vowelstream.simulation.summary import compare, final_rows, share_interval, summarise
+from vowelstream.simulation.results.summary import compare, final_rows, share_interval, summarise
 
 COUNTS = {
     "a": [[3, 3, 3], [3, 4, 3], [1, 3, 3]],

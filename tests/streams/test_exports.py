@@ -5,7 +5,7 @@ import pytest
 from support.tables import read, rows_of, vowel_table
 
 from vowelstream.learner import SingleStage
-from vowelstream.simulation.assignments import check_assignable, write_assignments
+from vowelstream.simulation.output.assignments import check_assignable, write_assignments
 from vowelstream.streams.csv_out import csv_bytes, write_csv
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.opening import open_source

@@ -12,7 +12,7 @@ from scipy.stats import chisquare
 from support.tables import flat, read, vowel_table
 
 from vowelstream.streams.opening import SourceOptions, open_source
-from vowelstream.streams.shuffling import shuffled, subkeys
+from vowelstream.streams.sampling.shuffling import shuffled, subkeys
 
 TABLE = vowel_table(5000)
 NUMBERED = vowel_table().assign(n=np.arange(60.0), time=np.arange(60.0)[::-1])

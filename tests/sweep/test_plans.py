@@ -3,7 +3,7 @@
 import pytest
 
 from vowelstream.simulation.cli.main import main
-from vowelstream.simulation.records import Confusion, Details
+from vowelstream.simulation.storage.records import Confusion, Details
 from vowelstream.simulation.sweep.plan import load_plan, make_plan
 from vowelstream.simulation.sweep.tables import has_phonemes
 from vowelstream.streams.source import SourceInfo

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from vowelstream.simulation.analysis.methods import COVARIANCES, Methods
 from vowelstream.simulation.cli.source_options import add_source_arguments, open_from_args
-from vowelstream.simulation.cli.terminal import show, stop_on_signals
+from vowelstream.simulation.terminal import show, stop_on_signals
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     from vowelstream.simulation.analysis.folder import claim
     from vowelstream.simulation.analysis.report import OUTPUTS, describe, write_analysis
     from vowelstream.simulation.analysis.tables import tables
-    from vowelstream.simulation.crew import Crew
+    from vowelstream.simulation.raising.crew import Crew
 
     if args.out:
         claim(args.out, OUTPUTS)

@@ -4,7 +4,7 @@ import argparse
 import contextlib
 import time
 
-from vowelstream.simulation.cli.terminal import say, stop_on_signals
+from vowelstream.simulation.terminal import say, stop_on_signals
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

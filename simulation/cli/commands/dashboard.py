@@ -8,7 +8,7 @@ import contextlib
 import threading
 from pathlib import Path
 
-from vowelstream.simulation.cli.terminal import say, stop_on_signals
+from vowelstream.simulation.terminal import say, stop_on_signals
 from vowelstream.streams.errors import InputError
 
 
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import webbrowser
 
-    from vowelstream.simulation.dashboard_process import dashboard_process, is_loopback
+    from vowelstream.simulation.service.dashboard_process import dashboard_process, is_loopback
 
     stop_on_signals()
     arguments = _checked(args)

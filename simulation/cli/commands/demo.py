@@ -10,7 +10,7 @@ import dataclasses
 
 from vowelstream.simulation.cli.cohort_options import add_cohort_arguments, command_line, settings_from_args
 from vowelstream.simulation.cli.source_options import add_source_arguments, open_from_args, source_options
-from vowelstream.simulation.cli.terminal import say, stop_on_signals
+from vowelstream.simulation.terminal import say, stop_on_signals
 
 CHECKPOINTS = 12  # at the demo's pace, scoring costs nothing and a finer curve is worth having
 

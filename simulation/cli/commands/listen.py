@@ -15,7 +15,7 @@ from vowelstream.simulation.cli.cohort_options import (
     add_stream_arguments,
     settings_from_args,
 )
-from vowelstream.simulation.cli.terminal import follow, print_results, say, stop_on_signals
+from vowelstream.simulation.terminal import follow, print_results, say, stop_on_signals
 
 REPEAT_SECONDS = 3.0  # how long a run that finished earlier looks for a publisher to tell
 
@@ -45,8 +45,8 @@ def run(args: argparse.Namespace) -> None:
 
     address, stream = Address.parse(args.broker), Topics(args.stream).stream
 
+    from vowelstream.simulation.output.tables import MANIFEST
     from vowelstream.simulation.service.listener import RECEIPT_SECONDS, Listener
-    from vowelstream.simulation.tables import MANIFEST
 
     words = ["vowelstream", "listen", "--stream", stream, "--broker", str(address), *settings.arguments()]
     words += ["--features", ",".join(args.features)] if args.features else []

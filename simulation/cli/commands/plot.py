@@ -54,8 +54,8 @@ def run(args: argparse.Namespace) -> None:
 def _figures(args: argparse.Namespace, only: str | None) -> "dict[str, Figure]":
     from vowelstream.simulation.charts import catalogue
     from vowelstream.simulation.charts.geometry import COVERAGE
+    from vowelstream.simulation.results.viewer import read_history
     from vowelstream.simulation.settings import require_between
-    from vowelstream.simulation.viewer import read_history
 
     coverage = COVERAGE if args.coverage is None else args.coverage
     if not 0 < coverage < 1:

@@ -7,8 +7,8 @@ import argparse
 
 from vowelstream.simulation.cli.cohort_options import add_stream_arguments, settings_from_args
 from vowelstream.simulation.cli.source_options import add_source_arguments, open_from_args
-from vowelstream.simulation.cli.terminal import say, stop_on_signals
 from vowelstream.simulation.settings import DEFAULT_TOKENS, require_between
+from vowelstream.simulation.terminal import say, stop_on_signals
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,9 +8,9 @@ import argparse
 import shlex
 from pathlib import Path
 
-from vowelstream.simulation.cli.terminal import show, stop_on_signals
 from vowelstream.simulation.papers import EXPERIMENTS
 from vowelstream.simulation.settings import MAX_INFANTS, MAX_SEED, require_between
+from vowelstream.simulation.terminal import show, stop_on_signals
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,9 +40,9 @@ def run(args: argparse.Namespace) -> None:
     require_between("--runs", 1 if args.runs is None else args.runs, 1, MAX_INFANTS)
     require_between("--seed", args.seed, 0, MAX_SEED)
 
-    from vowelstream.simulation.crew import Crew
     from vowelstream.simulation.papers.report import reproduce
     from vowelstream.simulation.papers.study import Study
+    from vowelstream.simulation.raising.crew import Crew
 
     words = ["vowelstream", "reproduce", *[args.name] * bool(args.name), *["--full"] * args.full]
     for option in ("runs", "seed", "stops", "out"):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vowelstream.simulation.cli.cohort_options import add_cohort_arguments, command_line, settings_from_args
 from vowelstream.simulation.cli.source_options import add_source_arguments, open_from_args, source_options
-from vowelstream.simulation.cli.terminal import follow, print_results, stop_on_signals
+from vowelstream.simulation.terminal import follow, print_results, stop_on_signals
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,9 +29,9 @@ def run(args: argparse.Namespace) -> None:
     settings = settings_from_args(args)
     source = open_from_args(args)
 
-    from vowelstream.simulation.assignments import check_assignable, write_assignments
-    from vowelstream.simulation.controller import Controller
     from vowelstream.simulation.experiment import saved_learners
+    from vowelstream.simulation.output.assignments import check_assignable, write_assignments
+    from vowelstream.simulation.raising.controller import Controller
 
     if args.assignments:
         check_assignable(source)

@@ -8,8 +8,8 @@ import argparse
 from pathlib import Path
 
 from vowelstream.simulation.cli.cohort_options import MAX_WORKERS
-from vowelstream.simulation.cli.terminal import say, show, stop_on_signals
 from vowelstream.simulation.settings import require_between
+from vowelstream.simulation.terminal import say, show, stop_on_signals
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

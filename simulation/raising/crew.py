@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 from tqdm import tqdm
 
 from vowelstream.simulation.cli.cohort_options import MAX_WORKERS
-from vowelstream.simulation.cohort import usable_cores
+from vowelstream.simulation.raising.cohort import usable_cores
 from vowelstream.simulation.settings import require_between
 
 T = TypeVar("T")

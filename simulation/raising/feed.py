@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 
-from vowelstream.simulation.ears import BLOCK_TOKENS, Ear, SampleEar
-from vowelstream.simulation.manifest import Manifest, Origin
+from vowelstream.simulation.raising.ears import BLOCK_TOKENS, Ear, SampleEar
 from vowelstream.simulation.settings import DEFAULT_TOKENS, Settings
+from vowelstream.simulation.storage.manifest import Manifest, Origin
 from vowelstream.streams.source import Source
 
 COHORT_BLOCK_TOKENS = 1_000_000  # shared out among the infants, so that a large cohort needs no more memory

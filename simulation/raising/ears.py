@@ -11,8 +11,8 @@ import pandas as pd
 
 from vowelstream.learner import Batch
 from vowelstream.learner.evaluation import Exam
-from vowelstream.simulation.records import Recent
 from vowelstream.simulation.settings import last_test_size
+from vowelstream.simulation.storage.records import Recent
 from vowelstream.streams.source import Sample, SourceInfo
 from vowelstream.streams.tokens import Tokens
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vowelstream.streams.arrays import Floats, Integers
+from vowelstream.streams.sampling.arrays import Floats, Integers
 
 # A new voice starts from this many tokens' worth of all the speech heard so far. Without it every
 # speaker's first token would score exactly 0, and those tokens would look like a vowel.

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from vowelstream.learner import Learner, Supervised, create, from_bytes
-from vowelstream.simulation.ears import Ear, Lesson
-from vowelstream.simulation.manifest import Manifest, infant_seed
-from vowelstream.simulation.observation import observe
-from vowelstream.simulation.records import LearnerState, Record
+from vowelstream.simulation.raising.ears import Ear, Lesson
+from vowelstream.simulation.raising.observation import observe
 from vowelstream.simulation.settings import Settings
+from vowelstream.simulation.storage.manifest import Manifest, infant_seed
+from vowelstream.simulation.storage.records import LearnerState, Record
 from vowelstream.streams.errors import InputError
 
 ATTENTION_STREAM = 1  # keeps attention's random numbers apart from the learners'

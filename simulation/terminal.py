@@ -7,7 +7,7 @@ import threading
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from vowelstream.simulation.controller import Controller
+    from vowelstream.simulation.raising.controller import Controller
 
 
 def say(message: str) -> None:
@@ -75,8 +75,8 @@ def _show_progress(controller: "Controller") -> None:
 
 
 def print_results(controller: "Controller") -> None:
-    from vowelstream.simulation.verdict import verdict
-    from vowelstream.simulation.viewer import read_history
+    from vowelstream.simulation.output.verdict import verdict
+    from vowelstream.simulation.results.viewer import read_history
 
     folder = controller.store.folder
     show(f"{verdict(read_history(folder, at='last'))}\nThe tables and report.html are in {folder}.")

@@ -2,7 +2,7 @@
 
 from vowelstream.learner import Category, Learner, TwoStage
 from vowelstream.learner.evaluation import Exam
-from vowelstream.simulation.records import Change, Confusion, Details, Record, Scores, Shape, Shift
+from vowelstream.simulation.storage.records import Change, Confusion, Details, Record, Scores, Shape, Shift
 
 
 def observe(learner: Learner, exam: Exam, *, name: str, infant: int, tokens: int, logged: int) -> Record:

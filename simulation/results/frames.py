@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vowelstream.simulation.manifest import infant_seed
-from vowelstream.simulation.records import MEASURES, Details, Recent, Scores, Shape
+from vowelstream.simulation.storage.manifest import infant_seed
+from vowelstream.simulation.storage.records import MEASURES, Details, Recent, Scores, Shape
 from vowelstream.streams.source import Unit
 
 WHO = {"learner": "str", "infant": "int64", "tokens": "int64"}

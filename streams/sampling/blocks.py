@@ -5,8 +5,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from vowelstream.streams.arrays import TokenArrays, join
 from vowelstream.streams.errors import InputError
+from vowelstream.streams.sampling.arrays import TokenArrays, join
 from vowelstream.streams.tokens import Tokens
 
 BLOCK = 4096  # changing it changes every seed's tokens

@@ -8,9 +8,9 @@ from typing import Literal, Protocol
 
 import msgspec
 
-from vowelstream.simulation.manifest import Manifest
-from vowelstream.simulation.records import Details, LearnerState, Recent, Scores
-from vowelstream.simulation.store import DATABASE, has_tables, is_being_written, read_manifest
+from vowelstream.simulation.storage.manifest import Manifest
+from vowelstream.simulation.storage.records import Details, LearnerState, Recent, Scores
+from vowelstream.simulation.storage.store import DATABASE, has_tables, is_being_written, read_manifest
 from vowelstream.streams.errors import InputError
 
 PAGE_BYTES = 250_000

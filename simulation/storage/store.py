@@ -8,8 +8,8 @@ from pathlib import Path
 import filelock
 import msgspec
 
-from vowelstream.simulation.manifest import FORMAT, Manifest
-from vowelstream.simulation.records import LearnerState, Recent, Record, encode
+from vowelstream.simulation.storage.manifest import FORMAT, Manifest
+from vowelstream.simulation.storage.records import LearnerState, Recent, Record, encode
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.mqtt.topics import new_id
 

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from vowelstream.streams.arrays import Integers, TokenArrays
-from vowelstream.streams.blocks import BLOCK, BlockSample, Seeds, Use
-from vowelstream.streams.running import Heard
-from vowelstream.streams.shuffling import shuffled, subkeys
+from vowelstream.streams.sampling.arrays import Integers, TokenArrays
+from vowelstream.streams.sampling.blocks import BLOCK, BlockSample, Seeds, Use
+from vowelstream.streams.sampling.running import Heard
+from vowelstream.streams.sampling.shuffling import shuffled, subkeys
 from vowelstream.streams.tokens import Tokens
 
 

@@ -51,7 +51,7 @@ SERVER_OPTIONS = {
     "theme.dark.borderColor": "#39424f",
 }
 # Loaded before the server answers, so that the first page is as quick as any other.
-PRELOADED = ("vowelstream.learner", "vowelstream.simulation.report", "vowelstream.streams.opening")
+PRELOADED = ("vowelstream.learner", "vowelstream.simulation.output.report", "vowelstream.streams.opening")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ Feistel network on a near-square grid; the few places past the end are sent thro
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vowelstream.streams.arrays import Integers
+from vowelstream.streams.sampling.arrays import Integers
 
 Words = NDArray[np.uint64]
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from vowelstream.learner import Batch, Supervised, create
 from vowelstream.learner.evaluation import Exam
-from vowelstream.simulation.infant import newborn
-from vowelstream.simulation.observation import observe
+from vowelstream.simulation.raising.infant import newborn
+from vowelstream.simulation.raising.observation import observe
 from vowelstream.simulation.settings import Settings
 
 TOKENS = 300

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from vowelstream.simulation.history import History
-from vowelstream.simulation.manifest import Manifest
-from vowelstream.simulation.summary import STAGES, compare, summarise
+from vowelstream.simulation.results.history import History
+from vowelstream.simulation.results.summary import STAGES, compare, summarise
+from vowelstream.simulation.storage.manifest import Manifest
 
 MOST_RULES = 8
 DIFFERENCES = {

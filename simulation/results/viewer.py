@@ -10,11 +10,11 @@ from typing import Literal
 import msgspec
 import pandas as pd
 
-from vowelstream.simulation import frames
-from vowelstream.simulation.archive import Archive, FolderArchive, Query, Status
-from vowelstream.simulation.history import History, Now
-from vowelstream.simulation.manifest import Manifest
-from vowelstream.simulation.records import Details, Scores
+from vowelstream.simulation.results import frames
+from vowelstream.simulation.results.history import History, Now
+from vowelstream.simulation.storage.archive import Archive, FolderArchive, Query, Status
+from vowelstream.simulation.storage.manifest import Manifest
+from vowelstream.simulation.storage.records import Details, Scores
 from vowelstream.streams.errors import InputError
 
 SELECTIONS_KEPT = 6

@@ -9,14 +9,14 @@ from importlib.metadata import version
 
 import msgspec
 
-from vowelstream.simulation.archive import Glimpse
-from vowelstream.simulation.feed import Feed
-from vowelstream.simulation.infant import Infant
-from vowelstream.simulation.manifest import Manifest, Origin
-from vowelstream.simulation.observation import counts
-from vowelstream.simulation.records import Record
+from vowelstream.simulation.raising.feed import Feed
+from vowelstream.simulation.raising.infant import Infant
+from vowelstream.simulation.raising.observation import counts
 from vowelstream.simulation.settings import Settings
-from vowelstream.simulation.store import Store
+from vowelstream.simulation.storage.archive import Glimpse
+from vowelstream.simulation.storage.manifest import Manifest, Origin
+from vowelstream.simulation.storage.records import Record
+from vowelstream.simulation.storage.store import Store
 from vowelstream.streams.errors import InputError
 
 SAVE_EVERY = 0.5

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from vowelstream.simulation import frames
-from vowelstream.simulation.archive import Glimpse
-from vowelstream.simulation.manifest import Manifest
-from vowelstream.simulation.records import Details, Recent
+from vowelstream.simulation.results import frames
+from vowelstream.simulation.storage.archive import Glimpse
+from vowelstream.simulation.storage.manifest import Manifest
+from vowelstream.simulation.storage.records import Details, Recent
 
 
 class Knowledge:
@@ -105,7 +105,7 @@ class History(Knowledge):
     @cached_property
     def infants(self) -> pd.DataFrame:
         """The curves at the latest checkpoint, with `converged_at`."""
-        from vowelstream.simulation.summary import final_rows
+        from vowelstream.simulation.results.summary import final_rows
 
         return final_rows(self.curves, len(self.manifest.source.phonemes))
 

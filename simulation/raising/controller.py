@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from vowelstream.simulation.archive import FolderArchive, Glimpse, Page, Query, State, Status
-from vowelstream.simulation.manifest import Manifest
-from vowelstream.simulation.pace import Pace, Pacer, check_pace
+from vowelstream.simulation.raising.pace import Pace, Pacer, check_pace
 from vowelstream.simulation.settings import DEFAULT_TOKENS, Settings
-from vowelstream.simulation.store import Store
+from vowelstream.simulation.storage.archive import FolderArchive, Glimpse, Page, Query, State, Status
+from vowelstream.simulation.storage.manifest import Manifest
+from vowelstream.simulation.storage.store import Store
 from vowelstream.streams.source import Source
 
 if TYPE_CHECKING:
-    from vowelstream.simulation.cohort import Cohort
-    from vowelstream.simulation.feed import Feed
+    from vowelstream.simulation.raising.cohort import Cohort
+    from vowelstream.simulation.raising.feed import Feed
 
 REST = 0.05
 STARVED_SECONDS = 2.0
@@ -166,7 +166,7 @@ class Controller:
         try:
             self._raise_cohort()
             if self.store.durable and self.store.manifest:
-                from vowelstream.simulation.tables import write_tables_if_due
+                from vowelstream.simulation.output.tables import write_tables_if_due
 
                 write_tables_if_due(self.store.folder, self.store.manifest)
         except Exception as error:
@@ -185,9 +185,9 @@ class Controller:
 
     def _raise_cohort(self) -> None:
         # Loading the learners takes seconds, which must not hold up the caller.
-        from vowelstream.simulation.cohort import Cohort, check_resumable
-        from vowelstream.simulation.feed import SourceFeed
-        from vowelstream.simulation.rehearsal import get_ready
+        from vowelstream.simulation.raising.cohort import Cohort, check_resumable
+        from vowelstream.simulation.raising.feed import SourceFeed
+        from vowelstream.simulation.raising.rehearsal import get_ready
 
         check_resumable(self.store, self.settings, None)
         get_ready(self.settings)

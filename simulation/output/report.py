@@ -5,8 +5,8 @@ from pathlib import Path
 from vowelstream.simulation.charts.catalogue import View, available, chart
 from vowelstream.simulation.charts.page import Block, Code, Section, page_html, write_page
 from vowelstream.simulation.charts.words import comparison, counted, source_name, summary_table
-from vowelstream.simulation.history import History
-from vowelstream.simulation.verdict import caveats
+from vowelstream.simulation.output.verdict import caveats
+from vowelstream.simulation.results.history import History
 
 
 def write_report(history: History, path: Path | str) -> None:

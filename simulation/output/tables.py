@@ -5,11 +5,11 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
-from vowelstream.simulation.history import History
-from vowelstream.simulation.manifest import Manifest
-from vowelstream.simulation.store import writing
-from vowelstream.simulation.summary import compare, summarise
-from vowelstream.simulation.viewer import open_folder, read_history
+from vowelstream.simulation.results.history import History
+from vowelstream.simulation.results.summary import compare, summarise
+from vowelstream.simulation.results.viewer import open_folder, read_history
+from vowelstream.simulation.storage.manifest import Manifest
+from vowelstream.simulation.storage.store import writing
 from vowelstream.streams.csv_out import write_csv
 
 MANIFEST = "manifest.json"
@@ -59,7 +59,7 @@ def write_tables_if_due(folder: Path, manifest: Manifest) -> None:
 def _write_report(folder: Path, manifest: Manifest) -> None:
     # The charts take a second to import, and a caller of `tables` may not want them.
     from vowelstream.simulation.charts.catalogue import INFANTS_IN_DETAIL
-    from vowelstream.simulation.report import write_report
+    from vowelstream.simulation.output.report import write_report
 
     infants = range(min(manifest.settings.infants, INFANTS_IN_DETAIL))
     write_report(read_history(folder, infants), folder / "report.html")

@@ -1,0 +1,1 @@
+"""Raising infants: a `controller` paces a `cohort`, whose `feed` gives each `infant` its tokens."""
