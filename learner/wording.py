@@ -50,7 +50,7 @@ def _amount(rule: Rule, feature: str) -> str:
     shift, error = rule.shift[feature], rule.error.get(feature, math.nan)
     known = 0 < error < math.inf
     digits = max(0, -math.floor(math.log10(error if known else abs(shift) / 100 or 1)))
-    return f"{feature} {shift:+.{digits}f}" + (f" ± {error:.{digits}f}" if known else "")
+    return f"{feature} {shift:+z.{digits}f}" + (f" ± {error:.{digits}f}" if known else "")
 
 
 def _environment(rules: list[Rule]) -> str:

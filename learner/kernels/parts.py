@@ -41,10 +41,11 @@ def evaluate(s: State, p: int) -> float:
     clock, d = s.clock[0], s.world.shape[1]
     length = 0.0
     for i in range(d):
-        residual = s.token[i] - s.coef[p, 0, i]
-        for a in range(1, clock["n_active"]):
-            residual -= s.token[d + a] * s.coef[p, s.active[a], i]
-        s.vectors[0, i] = residual
+        s.vectors[0, i] = s.token[i] - s.coef[p, 0, i]
+    for a in range(1, clock["n_active"]):
+        for i in range(d):
+            s.vectors[0, i] -= s.token[d + a] * s.coef[p, s.active[a], i]
+    for i in range(d):
         along = 0.0
         for j in range(i + 1):
             along += s.white[p, i, j] * s.vectors[0, j]
