@@ -27,11 +27,15 @@ from vowelstream.streams.errors import InputError
 _HEAD_BYTES = 1_000_000
 _NUMBER = re.compile(r"[+-]?\d[\d.,]*\s*$")
 _DELIMITERS = "\t,;|"
+_POOR_FIT = 1 / 3
 
 
 class _Row(NamedTuple):
     cells: list[str]
     line: int  # the line on which it ends, from 1
+
+
+_Readings = dict[str, list[_Row]]  # the first lines, split at each delimiter
 
 
 class _Layout(NamedTuple):
@@ -89,25 +93,54 @@ def _rows(lines: list[str], delimiter: str) -> Iterator[_Row]:
 
 def _find_layout(lines: list[str], features: Sequence[str]) -> _Layout | None:
     readings = {delimiter: list(_rows(lines, delimiter)) for delimiter in _DELIMITERS + " "}
-    # Spaces come last because any title splits at them.
-    for delimiters in (_DELIMITERS, " "):
-        scored = [
-            (header_score(row.cells, features), -row.line, delimiter, place)
-            for delimiter in delimiters
-            for place, row in enumerate(islice(readings[delimiter], HEADER_SEARCH))
-        ]
-        score, _, delimiter, place = max(scored, key=lambda each: each[:2], default=(0, 0, "", 0))
-        if score:
-            break
-    else:
-        delimiter = max(_DELIMITERS, key=lambda each: _usual_width([row.cells for row in readings[each]]))
-        widths = [sum(map(bool, row.cells)) for row in readings[delimiter]]
-        if not widths:
-            return None
-        usual = Counter(widths).most_common(1)[0][0]
-        place = next(place for place, width in enumerate(widths) if width >= usual)
+    if named := _by_names(readings, _DELIMITERS, features):
+        return named
+    # Spaces come last because any title, and any name such as `F1 corrected`, splits at them.
+    spaced, shaped = _by_names(readings, " ", features), _by_shape(readings)
+    if spaced is None or shaped is None:
+        return spaced or shaped
+    if spaced.header.line == shaped.header.line:
+        return shaped if _fit(shaped) >= _fit(spaced) and _fit(shaped) > _POOR_FIT else spaced
+    # Decimal commas give the rows of a spaced table a regular shape too, so a fair fit is enough here.
+    return shaped if _fit(spaced) < _POOR_FIT < _fit(shaped) else spaced
+
+
+def _by_names(readings: _Readings, delimiters: str, features: Sequence[str]) -> _Layout | None:
+    """The reading whose header has the most known names, if any names a feature."""
+    scored = [
+        (header_score(row.cells, features), -row.line, delimiter, place)
+        for delimiter in delimiters
+        for place, row in enumerate(islice(readings[delimiter], HEADER_SEARCH))
+    ]
+    score, _, delimiter, place = max(scored, key=lambda each: each[:2], default=(0, 0, "", 0))
+    return _layout(readings, delimiter, place) if score else None
+
+
+def _by_shape(readings: _Readings) -> _Layout | None:
+    """The widest reading, headed by its first full row."""
+    delimiter = max(_DELIMITERS, key=lambda each: _usual_width([row.cells for row in readings[each]]))
+    widths = [sum(map(bool, row.cells)) for row in readings[delimiter]]
+    if not widths:
+        return None
+    usual = Counter(widths).most_common(1)[0][0]
+    return _layout(readings, delimiter, next(place for place, width in enumerate(widths) if width >= usual))
+
+
+def _layout(readings: _Readings, delimiter: str, place: int) -> _Layout:
     rows = readings[delimiter]
     return _Layout(delimiter, rows[place], [row.cells for row in rows[place + 1 :]])
+
+
+def _fit(layout: _Layout) -> float:
+    """The share of rows that are as wide as the header. Cells such as `500,` show a wrong delimiter."""
+    width = len(layout.header.cells) + _has_row_names(layout)
+    fitting = [
+        len(row) == width
+        and (width > 1 or bool(_NUMBER.match(row[0])))
+        and not all(cell.endswith(tuple(_DELIMITERS)) for cell in row[:-1] or row)
+        for row in layout.below
+    ]
+    return sum(fitting) / max(len(fitting), 1)
 
 
 def _is_prose(layout: _Layout) -> bool:

@@ -214,3 +214,31 @@ def test_a_folder_of_unlike_files_is_refused(tmp_path):
     (tmp_path / "b.csv").write_text(SHAPES["Fast Track"][0])
     with pytest.raises(InputError, match=r"F1 in a\.txt but f12 in b\.csv"):
         open_corpus(tmp_path)
+
+
+@pytest.mark.parametrize("title", ["", "F1 and F2 of vowels\n", "Corrected F1 values\n\n"])
+@pytest.mark.parametrize("delimiter", [",", ", ", ";", "\t", "|"])
+@pytest.mark.parametrize("first", ["F1 corrected", "F1 after checking", "checked F1", "height"])
+def test_a_formant_among_other_words_does_not_make_spaces_the_delimiter(title, delimiter, first):
+    rows = [[first, "b", "phoneme"], ["500", "1500", "a"], ["300", "2300", "i"], ["320", "2200", "i"]]
+    text = title + "".join(delimiter.join(row) + "\n" for row in rows)
+    assert list_columns(Upload("table.csv", text.encode())) == rows[0]
+    assert rows_of(read(text, features=(first, "b"))) == [
+        [500, 1500, "a"],
+        [300, 2300, "i"],
+        [320, 2200, "i"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("F1 corrected,word\n500,ice cream\n300,sea bed\n", ["F1 corrected", "word"]),
+        ("F1 corrected\n500\n300\n", ["F1 corrected"]),
+        ("F1 F2 vowel\n500,5 1500,5 a\n300,5 2300,5 i\n320,5 2200,5\n", ["F1", "F2", "vowel"]),
+        ("F1 F2 left,right\n500 1500 a\n300 2300 i\n", ["F1", "F2", "left,right"]),
+        ("F1 F2 vowel note\n500 1500 a\n300 2300 i\n", ["F1", "F2", "vowel", "note"]),
+    ],
+)
+def test_spaces_are_the_delimiter_only_where_the_rows_agree(text, columns):
+    assert list_columns(Upload("table.txt", text.encode())) == columns
