@@ -4,10 +4,10 @@ import contextlib
 import signal
 import sys
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from vowelstream.simulation.raising.controller import Controller
+    from tqdm import tqdm
 
 
 def say(message: str) -> None:
@@ -31,52 +31,8 @@ def stop_on_signals() -> None:
             signal.signal(number, signal.default_int_handler)
 
 
-def follow(controller: "Controller") -> None:
-    """Play a run to its end behind a progress bar. If interrupted, save it and say how to carry on."""
-    store = controller.store
-    if store.manifest and store.manifest.finished:
-        say(f"The run in {store.folder} is already finished, and is left as it is.")
-    elif controller.tokens:
-        say(f"Resuming the run in {store.folder} after {controller.tokens:,} tokens.")
-    try:
-        _show_progress(controller.start())
-    except KeyboardInterrupt:
-        controller.stop()
-        controller.wait(0)
-        say(f"Stopped after {controller.tokens:,} tokens. The same command carries on from there.")
-        raise
-
-
-def _show_progress(controller: "Controller") -> None:
+def bar(task: str, total: int | None, shown: bool, **options: Any) -> "tqdm[Any]":
     from tqdm import tqdm
 
     every = 0.1 if sys.stderr.isatty() else 30  # in a log file, a line every half minute is enough
-    with contextlib.ExitStack() as stack:
-        bar, first, over = None, controller.tokens, False
-        while not over:
-            over = controller.wait(0.05)
-            if bar is None and controller.tokens > first and (manifest := controller.store.manifest):
-                bar = stack.enter_context(
-                    tqdm(
-                        total=manifest.total,
-                        initial=first,
-                        unit=" tokens",
-                        unit_scale=True,
-                        mininterval=every,
-                        maxinterval=every,
-                        miniters=0,
-                    )
-                )
-            if bar is not None:
-                bar.set_postfix_str(
-                    "waiting for tokens" if controller.state == "waiting" else "", refresh=False
-                )
-                bar.update(controller.tokens - bar.n)
-
-
-def print_results(controller: "Controller") -> None:
-    from vowelstream.simulation.output.verdict import verdict
-    from vowelstream.simulation.results.viewer import read_history
-
-    folder = controller.store.folder
-    show(f"{verdict(read_history(folder, at='last'))}\nThe tables and report.html are in {folder}.")
+    return tqdm(desc=task, total=total, disable=not shown, mininterval=every, maxinterval=every, **options)

@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from vowelstream.simulation.results import cells
 from vowelstream.simulation.results.history import History
-from vowelstream.simulation.results.summary import STAGES, compare, summarise
+from vowelstream.simulation.results.summary import compare, summarise
 from vowelstream.streams.source import SourceInfo
 from vowelstream.streams.text import printable
 
@@ -36,10 +37,7 @@ def comparison(history: History) -> str:
         return (
             f"{opening}, the median infant has {_joined(held)}. There is no answer key to say which is right."
         )
-    right = [
-        f"{round(row['right_count'] * row['infants'])} of {row['infants']} {row['learner']}"
-        for row in summary
-    ]
+    right = [f"{cells.right_count(row)} {row['learner']}" for row in summary]
     count = f"{opening}, {_joined(right)} infants have the right number of phonemes ({phonemes})."
     return f"{count} {_lead(rows, summary)}".strip()
 
@@ -75,15 +73,11 @@ def _lead(rows: pd.DataFrame, summary: list[dict[Any, Any]]) -> str:
 
 
 def _keyed_cells(row: dict[Any, Any]) -> dict[str, str]:
-    low, high, median = row["pairwise_f_low"], row["pairwise_f_high"], row["median_converged_at"]
-    interval = "" if math.isnan(low) else f" ({low:.3f} to {high:.3f})"
     return {
-        "Right count": f"{round(row['right_count'] * row['infants'])} of {row['infants']}",
-        "Pairwise F (95% interval)": f"{row['pairwise_f']:.3f}{interval}",
-        "Tokens to converge (median)": f"over {row['tokens']:,}" if math.isnan(median) else f"{median:,.0f}",
-        "Stage that failed": ", ".join(
-            f"{stage} in {row[name]}" for name, stage in STAGES.items() if row[name]
-        ),
+        "Right count": cells.right_count(row),
+        "Pairwise F (95% interval)": cells.pairwise_f(row),
+        "Tokens to converge (median)": cells.converged_at(row),
+        "Stage that failed": ", ".join(cells.failed_stages(row)),
     }
 
 

@@ -6,11 +6,16 @@ from dataclasses import fields
 from typing import Any
 
 from vowelstream.simulation.cli.source_options import to_arguments
-from vowelstream.simulation.settings import DEFAULT_TOKENS, LEARNER_NAMES, Settings, require_between
+from vowelstream.simulation.settings import (
+    DEFAULT_TOKENS,
+    LEARNER_NAMES,
+    MAX_WORKERS,
+    Settings,
+    require_between,
+)
 from vowelstream.streams.options import SourceOptions
 
 DEFAULT_BROKER = "mqtt://127.0.0.1:1883"
-MAX_WORKERS = 1024
 
 
 def add_cohort_arguments(parser: argparse.ArgumentParser, tokens: str = f"{DEFAULT_TOKENS:,}") -> None:

@@ -1,14 +1,14 @@
 """A cohort's results in words, for a terminal."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
+from vowelstream.simulation.results import cells
 from vowelstream.simulation.results.history import History
-from vowelstream.simulation.results.summary import STAGES, compare, summarise
+from vowelstream.simulation.results.summary import compare, summarise
 from vowelstream.simulation.storage.manifest import Manifest
 
 MOST_RULES = 8
@@ -60,25 +60,15 @@ def _table(summary: list[dict[Any, Any]], phonemes: int) -> list[str]:
     header = ["right count", "pairwise F", "median tokens to converge"] if phonemes else ["log-likelihood"]
     rows = [["learner", "categories", *header]]
     for row in summary:
-        cells = _keyed_cells(row) if phonemes else [f"{row['log_likelihood']:.3f}"]
-        rows.append([row["learner"], f"{row['median_categories']:g}", *cells])
+        scores = _keyed_cells(row) if phonemes else [f"{row['log_likelihood']:.3f}"]
+        rows.append([row["learner"], f"{row['median_categories']:g}", *scores])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def _keyed_cells(row: dict[Any, Any]) -> list[str]:
-    infants, median, never = row["infants"], row["median_converged_at"], row["never_converged"]
-    converged = f"over {row['tokens']:,}" if math.isnan(median) else f"{median:,.0f}"
-    return [
-        f"{round(row['right_count'] * infants)} of {infants}",
-        _with_interval("{:.3f}", row["pairwise_f"], row["pairwise_f_low"], row["pairwise_f_high"]),
-        converged + (f" ({never} never did)" if never else ""),
-    ]
-
-
-def _with_interval(form: str, value: float, low: float, high: float) -> str:
-    interval = "" if math.isnan(low) else f" ({form.format(low)} to {form.format(high)})"
-    return form.format(value) + interval
+    never = f" ({row['never_converged']} never did)" if row["never_converged"] else ""
+    return [cells.right_count(row), cells.pairwise_f(row), cells.converged_at(row) + never]
 
 
 def _differences(infants: pd.DataFrame, phonemes: int) -> Iterator[str]:
@@ -94,12 +84,12 @@ def _differences(infants: pd.DataFrame, phonemes: int) -> Iterator[str]:
                 if row["measure"] == "converged_at" and unconverged
                 else ""
             )
-            yield f"  {label} {_with_interval(form, row['difference'], row['low'], row['high'])}{note}"
+            yield f"  {label} {cells.with_interval(form, row['difference'], row['low'], row['high'])}{note}"
 
 
 def _failed_stages(summary: list[dict[Any, Any]]) -> Iterator[str]:
     for row in summary:
-        if failures := [f"{stage} in {row[column]}" for column, stage in STAGES.items() if row[column]]:
+        if failures := cells.failed_stages(row):
             yield f"Where {row['learner']} failed: {' and '.join(failures)} of {row['infants']} infants."
 
 

@@ -9,10 +9,10 @@ from types import ModuleType
 
 import pandas as pd
 
-from vowelstream.simulation.analysis.folder import claim
 from vowelstream.simulation.charts.page import Code, Section, write_page
 from vowelstream.simulation.papers.stops import load_stops
 from vowelstream.simulation.papers.study import Findings, Result, Study, number
+from vowelstream.simulation.storage.folder import claim
 from vowelstream.simulation.storage.store import writing
 from vowelstream.streams.csv_out import write_csv
 

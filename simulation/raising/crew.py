@@ -1,15 +1,12 @@
 """Threads for independent pieces of work, with a progress bar."""
 
-import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
-from tqdm import tqdm
-
-from vowelstream.simulation.cli.cohort_options import MAX_WORKERS
 from vowelstream.simulation.raising.cohort import usable_cores
-from vowelstream.simulation.settings import require_between
+from vowelstream.simulation.settings import MAX_WORKERS, require_between
+from vowelstream.simulation.terminal import bar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -38,8 +35,3 @@ class Crew:
 
     def __exit__(self, *_: object) -> None:
         self.pool.shutdown(cancel_futures=True)
-
-
-def bar(task: str, total: int, shown: bool, **options: Any) -> "tqdm[Any]":
-    every = 0.1 if sys.stderr.isatty() else 30  # in a log file, a line every half minute is enough
-    return tqdm(desc=task, total=total, disable=not shown, mininterval=every, maxinterval=every, **options)

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import msgspec
 
-from vowelstream.simulation.analysis.folder import claim
+from vowelstream.simulation.storage.folder import claim
 from vowelstream.simulation.storage.manifest import FORMAT
 from vowelstream.simulation.storage.records import Record
 from vowelstream.simulation.storage.store import DATABASE as RUN_DATABASE

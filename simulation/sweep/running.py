@@ -6,14 +6,13 @@ from collections import Counter
 from pathlib import Path
 
 from vowelstream.simulation.output.tables import MANIFEST
-from vowelstream.simulation.raising.crew import bar
 from vowelstream.simulation.raising.infant import Infant
 from vowelstream.simulation.sweep.ledger import Ledger
 from vowelstream.simulation.sweep.plan import Cell, Plan
 from vowelstream.simulation.sweep.report import write_report
 from vowelstream.simulation.sweep.tables import Tables, cell_tables, joined
 from vowelstream.simulation.sweep.workers import Outcomes, Task, in_threads, on_cluster
-from vowelstream.simulation.terminal import say
+from vowelstream.simulation.terminal import bar, say
 from vowelstream.streams.csv_out import write_csv
 
 REST = 20  # rewriting the CSV files takes at most a twentieth of the time

@@ -1,7 +1,6 @@
 """Read and write languages as TOML."""
 
 import re
-import tomllib
 import unicodedata
 from importlib import resources
 from pathlib import Path
@@ -15,6 +14,7 @@ from vowelstream.streams.language.model import VERSION, Language
 from vowelstream.streams.limits import MAX_LANGUAGE_BYTES
 from vowelstream.streams.origin import Upload, read_file
 from vowelstream.streams.text import to_utf8
+from vowelstream.streams.toml_files import parse_toml
 
 _BUILT_IN = resources.files(__package__) / "built_in"
 _FLAT_LIST = re.compile(r'\[\n((?: +[-\d"].*,\n)+) *\]')  # tomli-w gives each item a line
@@ -36,10 +36,7 @@ def load_language(source: str | Path | Upload) -> Language:
 
 
 def parse_language(text: str, name: str = "The language") -> Language:
-    try:
-        document = tomllib.loads(unicodedata.normalize("NFC", text))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{name} is not valid TOML: {error}. Correct that line.") from error
+    document = parse_toml(unicodedata.normalize("NFC", text), name)
     if document.get("version") != VERSION:
         found = f"has version {document['version']!r}" if "version" in document else "has no version"
         raise InputError(f"{name} {found}. This vowelstream reads language files with `version = {VERSION}`.")

@@ -93,6 +93,6 @@ def test_the_pace_is_kept(monkeypatch, speed, least, most):
 
 
 def test_a_controller_and_a_viewer_load_without_compiling():
-    modules = "controller, viewer, verdict".replace(", ", ", vowelstream.simulation.")
+    modules = "raising.controller, results.viewer, output.verdict".replace(", ", ", vowelstream.simulation.")
     code = f"import sys, vowelstream.simulation.{modules}; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -39,10 +39,10 @@ def run(args: argparse.Namespace) -> None:
     source = open_from_args(args)
 
     from vowelstream.simulation.analysis.fitting import analyze
-    from vowelstream.simulation.analysis.folder import claim
     from vowelstream.simulation.analysis.report import OUTPUTS, describe, write_analysis
     from vowelstream.simulation.analysis.tables import tables
     from vowelstream.simulation.raising.crew import Crew
+    from vowelstream.simulation.storage.folder import claim
 
     if args.out:
         claim(args.out, OUTPUTS)

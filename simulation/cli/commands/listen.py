@@ -15,7 +15,8 @@ from vowelstream.simulation.cli.cohort_options import (
     add_stream_arguments,
     settings_from_args,
 )
-from vowelstream.simulation.terminal import follow, print_results, say, stop_on_signals
+from vowelstream.simulation.cli.following import follow, print_results
+from vowelstream.simulation.terminal import say, stop_on_signals
 
 REPEAT_SECONDS = 3.0  # how long a run that finished earlier looks for a publisher to tell
 

@@ -8,8 +8,9 @@ import argparse
 from pathlib import Path
 
 from vowelstream.simulation.cli.cohort_options import add_cohort_arguments, command_line, settings_from_args
+from vowelstream.simulation.cli.following import follow, print_results
 from vowelstream.simulation.cli.source_options import add_source_arguments, open_from_args, source_options
-from vowelstream.simulation.terminal import follow, print_results, stop_on_signals
+from vowelstream.simulation.terminal import stop_on_signals
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,8 +7,7 @@ carries on when the same command is given again.
 import argparse
 from pathlib import Path
 
-from vowelstream.simulation.cli.cohort_options import MAX_WORKERS
-from vowelstream.simulation.settings import require_between
+from vowelstream.simulation.settings import MAX_WORKERS, require_between
 from vowelstream.simulation.terminal import say, show, stop_on_signals
 
 
