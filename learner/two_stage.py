@@ -8,7 +8,6 @@ import numpy as np
 from vowelstream.learner.allophones import group_phones, peculiarity
 from vowelstream.learner.base import UNTRAINED
 from vowelstream.learner.batch import Batch, Frame
-from vowelstream.learner.kernels import defaults
 from vowelstream.learner.kernels import state as layout
 from vowelstream.learner.kernels.state import Floats, Ints, State
 from vowelstream.learner.knowledge import Category, Rule
@@ -19,7 +18,7 @@ class Analysis(NamedTuple):
     """Stage two's reading of the present counts. Phones are numbered as the engine lists them."""
 
     state: State
-    contrasts: Floats  # (context, phone, phone) how complementary
+    contrasts: Floats  # (context, phone, phone) how complementary, or 0 if not enough
     contexts: Floats  # (phone, level) P(level | phone)
     groups: list[list[int]]  # each phoneme's phones, the elsewhere one first
     ids: Ints  # each phoneme takes the id of its elsewhere phone
@@ -93,7 +92,7 @@ class TwoStage(Mixture):
         parts = seats * layout.PARTS_PER_SEAT
         contrasts = np.zeros((len(self._vocabulary.kinds), len(seats), len(seats)))
         s = self._settle(contrasts)
-        complementary = contrasts.max(axis=0, initial=0.0) > defaults.COMPLEMENTARITY
+        complementary = contrasts.max(axis=0, initial=0.0) > 0
         counts = s.tally[seats, :, layout.COUNT]
         groups = [[phone] for phone in range(len(seats))]
         if complementary.any():

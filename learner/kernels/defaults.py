@@ -58,7 +58,7 @@ CAUTIOUS_TOKENS = 4000.0  # caution fades as distinct tokens pass this
 
 # Which variants belong together. Complementarity is the share of the choice that context explains.
 COMPLEMENTARITY = 0.76
-NEAR_COMPLEMENTARITY = 0.52  # enough for single-stage categories within 3 sd,
+NEAR_COMPLEMENTARITY = 0.52  # enough for sounds within 3 sd,
 PER_SD = 0.08  # and this much more for each further sd
 FAR_SHIFT = 4.5  # a longer shift is given up to a nearer category that has the same sound,
 TWIN = 3.0  # which means one this close

@@ -38,6 +38,21 @@ def complementarity(s: State, a: int, b: int, j: int) -> float:
 
 
 @kernel
+def allophony(s: State, a: int, b: int, j: int) -> float:
+    """Their complementarity if it is enough to make `a` and `b` allophones, and otherwise 0.
+
+    Less is asked of sounds that overlap, since each takes some tokens of the other.
+    Single-stage and two-stage learners share this test.
+    """
+    contrast = complementarity(s, a, b, j)
+    if contrast <= defaults.NEAR_COMPLEMENTARITY:
+        return 0.0
+    further = separation(s, part_of(a), part_of(b)) - 3.0
+    needed = min(defaults.NEAR_COMPLEMENTARITY + defaults.PER_SD * further, defaults.COMPLEMENTARITY)
+    return contrast if contrast > needed else 0.0
+
+
+@kernel
 def unite_allophones(s: State) -> bool:
     """Make one category, with a rule, of the nearest two that never share a context."""
     clock = s.clock[0]
@@ -48,13 +63,9 @@ def unite_allophones(s: State) -> bool:
             a, b = s.live[n], s.live[m]
             for j in range(clock["n_columns"]):
                 ready = min(column_count(s, a, j, RECENT), column_count(s, b, j, RECENT)) >= LEAST_HEARD
-                if not ready or s.columns[j]["kind"] == NUMBER:
-                    continue
-                contrast = complementarity(s, a, b, j)
-                if contrast > defaults.NEAR_COMPLEMENTARITY:
+                if ready and s.columns[j]["kind"] != NUMBER and allophony(s, a, b, j) > 0.0:
                     distance = separation(s, part_of(a), part_of(b))
-                    needed = defaults.NEAR_COMPLEMENTARITY + defaults.PER_SD * (distance - 3.0)
-                    if distance < least and contrast > min(needed, defaults.COMPLEMENTARITY):
+                    if distance < least:
                         first, second, column, least = a, b, j, distance
     if column == NONE:
         return False

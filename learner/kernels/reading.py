@@ -5,7 +5,7 @@ import math
 from vowelstream.learner.kernels.hearing import share_out, take_token
 from vowelstream.learner.kernels.jit import entry, kernel
 from vowelstream.learner.kernels.mixture import set_background, set_favours, set_weights, solve_category
-from vowelstream.learner.kernels.pairing import complementarity
+from vowelstream.learner.kernels.pairing import allophony
 from vowelstream.learner.kernels.parts import part_of
 from vowelstream.learner.kernels.rules import gather_shifts
 from vowelstream.learner.kernels.state import Floats, State
@@ -15,7 +15,7 @@ from vowelstream.learner.kernels.state import Floats, State
 def settle(s: State, contrasts: Floats) -> None:
     """Bring every parameter up to the last token, and leave the free shifts in `groups`.
 
-    Fills `contrasts[j, a, b]`, if it has room, with the complementarity of two categories in column j.
+    Fills `contrasts[j, a, b]`, if it has room, with the allophony of two categories in column j.
     """
     set_background(s)
     set_weights(s)
@@ -26,7 +26,7 @@ def settle(s: State, contrasts: Floats) -> None:
     for j in range(len(contrasts)):
         for a in range(contrasts.shape[1]):
             for b in range(a):
-                contrasts[j, a, b] = contrasts[j, b, a] = complementarity(s, s.live[1 + a], s.live[1 + b], j)
+                contrasts[j, a, b] = contrasts[j, b, a] = allophony(s, s.live[1 + a], s.live[1 + b], j)
 
 
 @entry

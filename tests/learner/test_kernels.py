@@ -117,7 +117,7 @@ def test_complementarity_is_the_jensen_shannon_divergence():
     learner = raised(TwoStage(), lowering(20000))
     _, contrasts, contexts, *_ = learner._analysis
     expected = spatial.distance.jensenshannon(contexts[:, None], contexts[None], base=2, axis=2) ** 2
-    np.testing.assert_allclose(contrasts[0], expected, atol=0.005)
+    np.testing.assert_allclose(contrasts[0], np.where(expected > 0.76, expected, 0), atol=0.005)
 
 
 @pytest.mark.parametrize("learner", [SingleStage(), TwoStage()])
