@@ -14,6 +14,7 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.timing import seconds
 from tests.support.services import accepts, free_port, mosquitto, mosquitto_pub, tables, until, vowelstream
 from vowelstream.simulation.experiment import raise_infant, simulate
 from vowelstream.simulation.raising.infant import Infant
@@ -24,12 +25,6 @@ from vowelstream.streams.opening import open_source
 LANGUAGE = "kalaallisut"
 BROKERS = ("embedded", "mosquitto")
 HOUR = 3600
-
-
-def seconds(action, *arguments, **options):
-    began = time.perf_counter()
-    action(*arguments, **options)
-    return time.perf_counter() - began
 
 
 def saved(folder):
