@@ -98,3 +98,23 @@ def add_variants(s: State, t: int, k: int, slot: int) -> None:
             s.coef[p, 1 + slot, i] = 0.0
         s.mode[p, slot] = OFF
         restate(s, p, s.scatter[p, d, d])
+
+
+@kernel
+def add_ends(s: State, t: int, k: int, slot: int) -> None:
+    """Give a trial the two ends of a slope of `k` as children with none, in case they are a true contrast."""
+    d = s.world.shape[1]
+    row, spread = d + 1 + slot, math.sqrt(s.columns[s.slots[slot]["column"]]["variance"])
+    for step in (-0.7 * spread, 0.7 * spread):
+        p = add_child(s, t, k, defaults.SEED_TOKENS / 2)
+        s.parts[p]["mass"] /= 2
+        a, mean = s.scatter[p], side_share(s, k, slot, 1)
+        set_side_share(s, p, slot, mean + step)
+        a[row, row] = a[d, d] * ((mean + step) ** 2 + 0.5 * spread**2)
+        for i in range(d):
+            s.vectors[1, i] = s.coef[p, 1 + slot, i]
+            s.coef[p, 0, i] += (mean + 2.0 * step) * s.coef[p, 1 + slot, i]
+            s.coef[p, 1 + slot, i] = 0.0
+        narrow(s.cov[p], s.white[p], s.vectors[1], spread**2)
+        s.mode[p, slot] = OFF
+        restate(s, p, a[d, d])

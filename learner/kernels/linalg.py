@@ -19,13 +19,15 @@ def whiten(cov: Floats, white: Floats) -> float:
 
 
 @inlined
-def invert_factor(cov: Floats, white: Floats) -> None:
-    d = len(cov)
+def invert_factor(cov: Floats, white: Floats) -> bool:
+    """Set `white` as `whiten` does, and say whether `cov` is positive definite."""
+    d, definite = len(cov), True
     for i in range(d):
         for j in range(i + 1):
             rest = cov[i, j]
             for k in range(j):
                 rest -= white[i, k] * white[j, k]
+            definite &= j < i or rest > 0.0
             white[i, j] = rest / white[j, j] if j < i else math.sqrt(max(rest, LEAST_PIVOT * cov[i, i]))
     for j in range(d):
         white[j, j] = 1.0 / white[j, j]
@@ -34,6 +36,7 @@ def invert_factor(cov: Floats, white: Floats) -> None:
             for k in range(j, i):
                 rest -= white[i, k] * white[k, j]
             white[i, j] = rest / white[i, i]
+    return definite
 
 
 @inlined

@@ -6,8 +6,11 @@ drift is thus sped up several times, while noise, which turns back within the la
 
 from vowelstream.learner.kernels import defaults
 from vowelstream.learner.kernels.jit import kernel
+from vowelstream.learner.kernels.linalg import squared_length
 from vowelstream.learner.kernels.parts import part_of
 from vowelstream.learner.kernels.state import State
+
+LONGEST_LEAD = 1.0  # in standard deviations. Pushing on after a leap would make variances negative.
 
 
 @kernel
@@ -17,7 +20,9 @@ def push_on(s: State, k: int, tokens: int) -> None:
     part, held = s.parts[p], s.scatter[p, d, d] + 1e-300
     rate = min(0.3, tokens * part["weight"] / (defaults.LAG * held))
     push = rate * defaults.MOMENTUM * min(1.0, s.clock[0]["doubt"] / defaults.FULL_DOUBT)
-    if seat["lagging_weight"] == 0.0:
+    for i in range(d):
+        s.vectors[1, i] = s.scatter[p, d, i] / held - s.lagging[k, d, i]
+    if seat["lagging_weight"] == 0.0 or squared_length(s.white[p], s.vectors[1]) > LONGEST_LEAD**2:
         rate, push = 1.0, 0.0
     for i in range(d + 1 + s.clock[0]["n_slots"]):
         for j in range(i + 1):

@@ -76,12 +76,21 @@ def absorb(s: State, p: int, share: float) -> float:
     return weight
 
 
+@inlined
+def is_number(s: State, slot: int) -> bool:
+    column = s.slots[slot]["column"]
+    return column >= 0 and s.columns[column]["kind"] == NUMBER
+
+
+@kernel
+def slot_unit(s: State, slot: int) -> float:
+    """The variance of a slot's number, or 1 for levels: what makes information comparable to tokens."""
+    return s.columns[s.slots[slot]["column"]]["variance"] + 1e-300 if is_number(s, slot) else 1.0
+
+
 @kernel
 def ridge(s: State, slot: int) -> float:
-    column = s.slots[slot]["column"]
-    if column >= 0 and s.columns[column]["kind"] == NUMBER:
-        return RIDGE * s.columns[column]["variance"] + 1e-300
-    return RIDGE
+    return RIDGE * slot_unit(s, slot)
 
 
 @inlined
@@ -153,7 +162,12 @@ def factorise(s: State, p: int) -> None:
     """Derive what `evaluate` needs from the covariance of `p`."""
     for i in range(s.world.shape[1]):
         s.cov[p, i, i] = max(s.cov[p, i, i], LEAST_VARIANCE * s.world[UNIT, i] ** 2)
-    invert_factor(s.cov[p], s.white[p])
+    if not invert_factor(s.cov[p], s.white[p]):
+        # Sums that were edited, not heard, can be impossible. Go on hearing, so that they wash out.
+        scale(s.cov[p], 0.0)
+        for i in range(s.world.shape[1]):
+            s.cov[p, i, i] = 0.1 * s.world[UNIT, i] ** 2
+        invert_factor(s.cov[p], s.white[p])
     set_height(s, p)
 
 

@@ -6,10 +6,9 @@ from vowelstream.learner.kernels import defaults
 from vowelstream.learner.kernels.events import log_event
 from vowelstream.learner.kernels.jit import kernel
 from vowelstream.learner.kernels.linalg import squared_length
-from vowelstream.learner.kernels.parts import distinct_tokens, part_of, regress, ridge, weight_of
+from vowelstream.learner.kernels.parts import distinct_tokens, part_of, regress, ridge, slot_unit, weight_of
 from vowelstream.learner.kernels.state import (
     NONE,
-    NUMBER,
     OFF,
     OWN,
     RULED,
@@ -32,13 +31,6 @@ def rule_cost(s: State, information: float) -> float:
         + s.world.shape[1]
         + 0.5 * (defaults.LEAST_SHIFT + defaults.DOUBT_SHIFT * s.clock[0]["caution"]) ** 2 * information
     )
-
-
-@kernel
-def slot_unit(s: State, slot: int) -> float:
-    """The variance of a slot's number, or 1 for levels: what makes information comparable to tokens."""
-    column = s.columns[s.slots[slot]["column"]]
-    return column["variance"] + 1e-300 if column["kind"] == NUMBER else 1.0
 
 
 @kernel

@@ -6,13 +6,14 @@ from vowelstream.learner.kernels import defaults
 from vowelstream.learner.kernels.chance import uniform
 from vowelstream.learner.kernels.children import (
     add_child,
+    add_ends,
     add_halves,
     add_variants,
     set_side_share,
 )
 from vowelstream.learner.kernels.jit import kernel
 from vowelstream.learner.kernels.linalg import copy, scale
-from vowelstream.learner.kernels.parts import copy_part, part_of, pool_parts, restate, separation
+from vowelstream.learner.kernels.parts import copy_part, is_number, part_of, pool_parts, restate, separation
 from vowelstream.learner.kernels.rules import choose_modes
 from vowelstream.learner.kernels.sides import is_gap
 from vowelstream.learner.kernels.state import (
@@ -99,10 +100,13 @@ def seed_split(s: State, t: int, k: int) -> None:
     trial, slot = s.trials[t], ruling_slot(s, k)
     by_skew = trial["kind"] == SKEW_SPLIT or (trial["kind"] == SPREAD and uniform(s.clock) < 0.5)
     held = slot == NONE or trial["kind"] == SPREAD or uniform(s.clock) < defaults.HOLD
-    if not held and s.columns[s.slots[slot]["column"]]["kind"] != NUMBER:
+    if not held:
         trial["slot"] = slot
     if trial["slot"] != NONE and not by_skew and uniform(s.clock) < 0.5:
-        add_variants(s, t, k, slot)
+        if is_number(s, slot):
+            add_ends(s, t, k, slot)
+        else:
+            add_variants(s, t, k, slot)
     else:
         add_halves(s, t, k, by_skew, held)
 

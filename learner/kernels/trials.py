@@ -15,10 +15,12 @@ from vowelstream.learner.kernels.parts import (
     distinct_tokens,
     evaluate,
     forget,
+    is_number,
     memory,
     part_of,
     separation,
     set_height,
+    slot_unit,
     solve,
     weight_of,
 )
@@ -28,6 +30,19 @@ LEAST_COVER = 0.02  # a trial skips a token of which its parents take less
 MOST_RATIO = 50.0  # no single token counts for more than this
 ALLOPHONIC = 0.92  # halves whose shares of a context differ by more are variants of one category
 LEAST_TOKENS = 8.0  # behind a new category
+
+
+@kernel
+def side_chance(s: State, p: int, slot: int) -> float:
+    """How likely the token's value of one slot is under a child, up to a factor common to its siblings."""
+    value, mean = 0.0, s.parts[p]["side"]
+    for a in range(1, s.clock[0]["n_active"]):
+        if s.active[a] == 1 + slot:
+            value = s.token[s.world.shape[1] + a]
+    if is_number(s, slot):
+        # A normal density with half the variance that the number has over all tokens.
+        return math.exp(-min((value - mean) ** 2 / slot_unit(s, slot), 50.0))
+    return min(max(mean if value else 1.0 - mean, 1e-3), 1.0 - 1e-3)
 
 
 @inlined
@@ -47,14 +62,11 @@ def hear_trial(s: State, t: int, density: float) -> None:
     first = max(trial["first"], 0)
     stop = first + trial["n_children"]
     leans = joint = 0.0
-    inside = False
-    for a in range(1, s.clock[0]["n_active"]):
-        inside |= s.active[a] == 1 + trial["slot"]
     for p in range(first, stop):
         part = s.parts[p]
         lean = part["weight"]
         if trial["slot"] != NONE:
-            lean *= part["side"] if inside else 1.0 - part["side"]
+            lean *= side_chance(s, p, trial["slot"])
         elif trial["n_parents"] > 1:
             lean *= s.seats[part["heir"]]["prior"] / weight_of(s, part["heir"])
         part["density"] = lean * evaluate(s, p)
@@ -110,10 +122,10 @@ def refresh_trial(s: State, t: int) -> None:
         forget(s, p, child_memory(s.parts[p]["age"], s.parts[p]["weight"]))
         mass += s.parts[p]["mass"]
         if trial["slot"] != NONE:
-            side = s.scatter[p, d + 1 + trial["slot"], d] / s.scatter[p, d, d]
-            s.parts[p]["side"] = min(max(side, 1e-3), 1.0 - 1e-3)
+            s.parts[p]["side"] = s.scatter[p, d + 1 + trial["slot"], d] / s.scatter[p, d, d]
         age += s.parts[p]["age"]
     if trial["kind"] == BIRTH:
+        # A newborn's first token is taken to stand for up to 200 of the stream.
         heard = s.clock[0]["tokens"] - trial["started"] + 0.1 * s.clock[0]["changed"] + 20.0
         s.parts[first]["weight"] = min(
             mass / min(heard, s.clock[0]["tokens"] - trial["started"] + 200.0), 0.9
@@ -187,7 +199,8 @@ def children_are_categories(s: State, t: int) -> bool:
     weight = parents_weight(s, t)
     if trial["kind"] != BIRTH and not s.parts[first]["held"]:
         least = defaults.FREE_SEPARATION  # nearer halves may only fit allophones of unequal spread
-    if trial["slot"] != NONE and abs(s.parts[first]["side"] - s.parts[first + 1]["side"]) > ALLOPHONIC:
+    by_level = trial["slot"] != NONE and not is_number(s, trial["slot"])
+    if by_level and abs(s.parts[first]["side"] - s.parts[first + 1]["side"]) > ALLOPHONIC:
         return False
     for p in range(first, stop):
         if min(s.parts[p]["age"], weight * s.parts[p]["weight"] * s.clock[0]["distinct"]) < LEAST_TOKENS:

@@ -127,6 +127,22 @@ def test_a_contrast_that_favours_contexts_is_kept_and_gets_no_rule(kind, seed):
 
 
 @seeds
+def test_a_contrast_that_favours_a_number_is_kept_and_gets_no_slope(seed):
+    rng = np.random.default_rng(seed)
+    phoneme = rng.integers(7, size=40000)
+    learner = raised(SingleStage(seed), speak(SEVEN, phoneme, rng, duration=rng.normal(2.0 * (phoneme % 2))))
+    assert (learner.n_categories, learner.rules) == (7, [])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_corpus_first_heard_sorted_by_vowel(seed):
+    rng = np.random.default_rng(seed)
+    heard = speak(SEVEN, np.sort(rng.integers(7, size=3000)), rng, idle=rng.random(3000) < 0.3)
+    order = np.concatenate([np.arange(3000), *(rng.permutation(3000) for _ in range(8))])
+    assert raised(SingleStage(seed, corpus_size=3000), heard[order]).n_categories == 7
+
+
+@seeds
 def test_neutralised_phonemes_stay_apart_elsewhere(seed):
     rng = np.random.default_rng(seed)
     phoneme, nasal = rng.integers(4, size=20000), rng.random(20000) < 0.3
