@@ -6,7 +6,14 @@ uv run python -m benchmarks
 import subprocess
 import sys
 
-TIMINGS = ("learning", "loading", "service cohort speed", "dashboard live 60", "dashboard export", "bootstrap speed")
+TIMINGS = (
+    "learning",
+    "loading",
+    "service cohort speed",
+    "dashboard live 60",
+    "dashboard export",
+    "bootstrap speed",
+)
 
 for timing in TIMINGS:
     print(f"\n# {timing}", flush=True)

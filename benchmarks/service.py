@@ -62,7 +62,7 @@ def cohort(folder):
     """Two cores against one, and the share of the time that goes on scoring."""
     source = open_source(LANGUAGE)
     simulate(source, Settings(infants=1))
-    for tokens in (50_000, 200_000):
+    for tokens in (50_000, 1_000_000):
         one, two = (
             min(seconds(simulate, source, Settings(tokens=tokens), workers=n) for _ in range(2))
             for n in (1, 2)
@@ -86,6 +86,8 @@ def cohort(folder):
     total = time.thread_time() - began
     Infant.records = records
     print(f"scoring: {sum(scoring) / total:.0%} of a default cohort's {total:.2f} s of learning and scoring")
+    whole = seconds(finish, vowelstream(folder / "run.log", "run", LANGUAGE, "--out", folder / "run"))
+    print(f"that is {sum(scoring) / whole:.0%} of the {whole:.2f} s that a default `vowelstream run` takes")
 
 
 def speed(folder):

@@ -133,7 +133,7 @@ def test_every_token_shows_at_once(kind):
 @pytest.mark.parametrize(("scale", "offset"), [((1e-3, 7.0), (5.0, -1e5)), ((1e40, 1e-40), (0.0, 0.0))])
 def test_units_and_offsets_do_not_matter(kind, scale, offset):
     context = HEARD.context.assign(rate=HEARD.context["rate"] * 1000 - 3e4)
-    moved = replace(HEARD, features=HEARD.features * scale + offset, context=context)
+    moved = replace(HEARD, features=HEARD.features * list(scale) + list(offset), context=context)
     plain, other = feed(create(kind), HEARD), feed(create(kind), moved)
     assert (
         other.predict_many(moved.features, context) == plain.predict_many(HEARD.features, HEARD.context)
