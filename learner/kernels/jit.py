@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import event, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.types.misc import unliteral
 from platformdirs import user_cache_dir
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -43,16 +44,28 @@ class _Linked(Compiler):  # type: ignore[misc]
         return super().define_pipelines()
 
 
+def _inner(function: F, forceinline: bool) -> F:
+    """Compiled once for all whole numbers, where numba would do so for each width and each literal."""
+    compiled = numba.njit(
+        function, no_cpython_wrapper=True, pipeline_class=_Linked, forceinline=forceinline, **_OPTIONS
+    )
+    template_for = compiled.get_call_template
+
+    def widened(kind: Any) -> Any:
+        return types.int64 if isinstance(kind, types.Integer) else unliteral(kind)
+
+    compiled.get_call_template = lambda args, kws: template_for(tuple(map(widened, args)), kws)
+    return cast(F, compiled)
+
+
 def kernel(function: F) -> F:
     """Compile a function that only other kernels call."""
-    return cast(F, numba.njit(function, no_cpython_wrapper=True, pipeline_class=_Linked, **_OPTIONS))
+    return _inner(function, forceinline=False)
 
 
 def inlined(function: F) -> F:
     """Compile a kernel into its callers, because it runs for every token."""
-    return cast(
-        F, numba.njit(function, no_cpython_wrapper=True, pipeline_class=_Linked, forceinline=True, **_OPTIONS)
-    )
+    return _inner(function, forceinline=True)
 
 
 def entry(function: F) -> F:
