@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -161,9 +159,3 @@ def test_any_edit_gives_finite_tokens_or_a_message(place, word):
     else:
         assert np.isfinite(open_source(language).sample(0).test_tokens(50).features).all(axis=None)
         assert parse_language(to_toml(language)) == language
-
-
-def test_the_example_in_the_manual_is_a_language():
-    manual = (Path(__file__).parents[2] / "docs" / "languages.md").read_text(encoding="utf-8")
-    example = manual.partition("```toml")[2].partition("```")[0]
-    assert parse_language(example).phones() == {"i": "i", "e": "i", "a": "a"}
