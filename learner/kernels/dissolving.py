@@ -6,8 +6,8 @@ from vowelstream.learner.kernels import defaults
 from vowelstream.learner.kernels.events import log_event
 from vowelstream.learner.kernels.jit import kernel
 from vowelstream.learner.kernels.linalg import squared_length
-from vowelstream.learner.kernels.mixture import column_count
-from vowelstream.learner.kernels.moves import close_seat, tallied
+from vowelstream.learner.kernels.mixture import column_count, tallied
+from vowelstream.learner.kernels.moves import close_seat
 from vowelstream.learner.kernels.parts import part_of, side_share
 from vowelstream.learner.kernels.sides import (
     GAP,

@@ -84,14 +84,20 @@ def column_count(s: State, k: int, j: int, field: int) -> float:
 
 
 @kernel
+def tallied(s: State, k: int) -> float:
+    most = 1e-300
+    for j in range(s.clock[0]["n_columns"]):
+        most = max(most, column_count(s, k, j, COUNT))
+    return most
+
+
+@kernel
 def set_favours(s: State) -> None:
     """Estimate P(level | category) / P(level), after fading each tally to its memory."""
     clock, totals = s.clock[0], s.groups[:, 0, 0]
     for n in range(1, clock["n_live"]):
         k = s.live[n]
-        most = 1e-300
-        for j in range(clock["n_columns"]):
-            most = max(most, column_count(s, k, j, COUNT))
+        most = tallied(s, k)
         span = memory(s.parts[part_of(k)]["age"], TALLY_STRETCH)
         if most > 1.05 * span:
             scale(s.tally[k], span / most)

@@ -3,12 +3,11 @@
 from vowelstream.learner.kernels.events import log_event
 from vowelstream.learner.kernels.jit import kernel
 from vowelstream.learner.kernels.linalg import blend, copy, scale
-from vowelstream.learner.kernels.mixture import column_count
+from vowelstream.learner.kernels.mixture import tallied
 from vowelstream.learner.kernels.parts import copy_part, part_of, weight_of
 from vowelstream.learner.kernels.state import (
     BIRTH,
     BORN,
-    COUNT,
     DIVIDED,
     MERGED,
     NONE,
@@ -72,14 +71,6 @@ def forget_positions(s: State, k: int, column: int, others: bool) -> None:
         if (s.levels[level]["column"] == column) != others:
             for field in range(RECENT, s.tally.shape[2]):
                 s.tally[k, level, field] = 0.0
-
-
-@kernel
-def tallied(s: State, k: int) -> float:
-    most = 1e-300
-    for j in range(s.clock[0]["n_columns"]):
-        most = max(most, column_count(s, k, j, COUNT))
-    return most
 
 
 @kernel

@@ -5,8 +5,8 @@ A side can be handed to a host that has the same sound there, or that is never h
 
 from vowelstream.learner.kernels.jit import kernel
 from vowelstream.learner.kernels.linalg import scale
-from vowelstream.learner.kernels.mixture import solve_category
-from vowelstream.learner.kernels.moves import forget_positions, tallied, unsettle
+from vowelstream.learner.kernels.mixture import solve_category, tallied
+from vowelstream.learner.kernels.moves import forget_positions, unsettle
 from vowelstream.learner.kernels.parts import part_of, side_share, weight_of
 from vowelstream.learner.kernels.state import (
     COUNT,
