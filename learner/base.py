@@ -105,14 +105,11 @@ class Learner(Participant, base.Clusterer):
 
     def _catch_up(self) -> None:
         if self._queue:
-            rows = np.empty((len(self._queue) // self._row_width, self._row_width))
+            width = self._vocabulary.width
+            rows = np.empty((len(self._queue) // width, width))
             struct.pack_into(f"{rows.size}d", rows.data, 0, *self._queue)
             self._queue.clear()
             self._feed(rows)
-
-    @property
-    def _row_width(self) -> int:
-        return self._vocabulary.width
 
     def _feed(self, rows: Floats) -> None:
         self._views.clear()

@@ -1,7 +1,8 @@
 """How kernels are compiled and cached. This is the only file that uses numba's private hooks.
 
 Kernels are plain Python over named tuples of arrays, and stay so when Python calls them. Only an `entry` is
-compiled, along with all that it calls, and with NUMBA_DISABLE_JIT=1 nothing is.
+compiled, along with all that it calls, and with NUMBA_DISABLE_JIT=1 nothing is. `direct` skips the choice of
+an entry's compiled form, where one call is made for each token.
 
 Two hooks change no result. Each has a public counterpart, which
 VOWELSTREAM_PUBLIC_NUMBA=linking,references turns on so that `benchmarks.compiling` can measure what the

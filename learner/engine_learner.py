@@ -128,13 +128,13 @@ class EngineLearner(Learner):
                 self._attend_to_engine()
             id = super().predict_one(x, context)
             if self._heard and not self._askers:
-                self._askers = {n * self._row_width: self._asker(n + 1) for n in (0, 1)}
+                self._askers = {n * self._vocabulary.width: self._asker(n + 1) for n in (0, 1)}
             return id
         finally:
             self._lock.release()
 
     def _asker(self, count: int) -> _Asker:
-        rows = np.zeros((count, self._row_width))
+        rows = np.zeros((count, self._vocabulary.width))
         return _Asker(
             struct.Struct(f"{rows.size}d").pack_into, rows, direct(learn, self._reference, rows, True)
         )

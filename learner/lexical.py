@@ -102,9 +102,11 @@ class Lexical(SingleStage):
             if lexicon.recurring < lexicon.config.least_words * max(s.inventory.size.n - 1, 3):
                 return
             lexicon.begin(self._engine_description().categories_and_rules()[0])
+            s.clock.out_of_regressors = False  # words need none
         s.clock.tokens = lexicon.words.clock.tokens
         for change in lexicon.review(places, s.task, self.seed, int(s.inventory.next_id.n)):
             self._log(change)
+        s.clock.out_of_categories |= len(lexicon.model.phonemes.ids) == MOST_CATEGORIES
 
     def _log(self, change: Change) -> None:
         s = self._state
@@ -180,15 +182,6 @@ class Lexical(SingleStage):
             return super()._average(j)
         number = self._lexicon.words.scales[len(self._vocabulary.features) + j]
         return float(number.origin + number.unit * self._lexicon.model.sounds.averages[j])
-
-    @property
-    def limits_reached(self) -> list[str]:
-        with self._lock:
-            return (
-                ["categories"] * (self.n_categories == MOST_CATEGORIES)
-                if self._by_words
-                else super().limits_reached
-            )
 
     # Storing
 

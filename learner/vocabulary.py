@@ -101,6 +101,7 @@ class Vocabulary:
     def admit(self, batch: Batch) -> None:
         """Keep the new names of tokens that are to be learned, or refuse them all."""
         self._ordered_features(batch, learning=True)
+        self._refuse_changed_kinds(batch)
         if news := self._news(batch):
             self._add_all(news)
         self.features = self.features or batch.names
@@ -108,7 +109,7 @@ class Vocabulary:
     def encode(self, batch: Batch) -> Floats:
         """A row of features and context cells for each token. A name that is not kept is not known."""
         features = self._ordered_features(batch, learning=False)
-        self._news(batch)  # which refuses a context that has changed its kind
+        self._refuse_changed_kinds(batch)
         plan, rows = self._plan_for(batch), np.empty((len(batch), features.shape[1] + len(self.kinds)))
         translate(features, batch.context, plan.targets, plan.offsets, plan.lookup, rows)
         return rows
@@ -166,12 +167,15 @@ class Vocabulary:
         firsts = np.full(len(plan.lookup), NONE)
         find_news(batch.context, plan.offsets, plan.lookup, plan.unknown, firsts)
         entries = [plan.entries[at] for at in np.argsort(firsts, kind="stable") if firsts[at] != NONE]
-        news = [(batch.columns[j], value) for j, value in entries]
-        for column, _ in news:
-            if self.kinds.get(column.name, column.kind) != column.kind:
-                before, now = KIND_NAMES[self.kinds[column.name]], KIND_NAMES[column.kind]
+        return [(batch.columns[j], value) for j, value in entries]
+
+    def _refuse_changed_kinds(self, batch: Batch) -> None:
+        """A column with no value in it has no kind of its own."""
+        for j, column in enumerate(batch.columns):
+            kind = self.kinds.get(column.name, column.kind)
+            if kind != column.kind and not np.isnan(batch.context[:, j]).all():
+                before, now = KIND_NAMES[kind], KIND_NAMES[column.kind]
                 raise ValueError(f"Context {column.name!r} has been {before}, and cannot become {now}.")
-        return news
 
     def _make_plan(self, columns: tuple[Column, ...]) -> _Plan:
         contexts = self.contexts

@@ -12,6 +12,7 @@ from vowelstream.learner.engine.input.rehearsal import recall, remember
 from vowelstream.learner.engine.input.replays import count_token
 from vowelstream.learner.engine.input.scaling import track
 from vowelstream.learner.engine.review import review
+from vowelstream.learner.engine.rules.grouping import free_regressor
 from vowelstream.learner.engine.state import (
     BACKGROUND,
     FIRST_TOKENS,
@@ -59,17 +60,9 @@ def _answer(s: State, row: Floats) -> int:
 
 @kernel
 def needs_room(s: State) -> bool:
-    """Whether the next review might want a category or a regressor that there is no place for.
-
-    Notes any limit past which no room can be made.
-    """
-    regressors, free = s.regressors.each, 0
-    for r in range(len(regressors)):
-        free += regressors[r].context == NONE
-    s.clock.out_of_categories |= s.inventory.size.n > MOST_CATEGORIES
-    s.clock.out_of_regressors |= free == 0 and len(regressors) == MOST_REGRESSORS
-    full = s.inventory.size.n == len(s.inventory.categories) <= MOST_CATEGORIES
-    return full or (free == 0 and len(regressors) < MOST_REGRESSORS)
+    """Whether the next review might want a category or a regressor that there is no place for yet."""
+    no_category = s.inventory.size.n == len(s.inventory.categories) <= MOST_CATEGORIES
+    return no_category or (free_regressor(s) == NONE and len(s.regressors.each) < MOST_REGRESSORS)
 
 
 @hot

@@ -122,9 +122,13 @@ class Process:
         self.kill()
 
 
-def vowelstream(log, *arguments, **options):
-    code = BREAK_ON_REQUEST.format(request=f"{log}.break") * WINDOWS + MAIN
+def python(log, code, *arguments, **options):
+    code = BREAK_ON_REQUEST.format(request=f"{log}.break") * WINDOWS + code
     return Process([sys.executable, "-P", "-c", code, *arguments], log, **options)
+
+
+def vowelstream(log, *arguments, **options):
+    return python(log, MAIN, *arguments, **options)
 
 
 def mosquitto(folder, port, settings="allow_anonymous true"):

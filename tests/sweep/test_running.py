@@ -3,11 +3,10 @@
 import contextlib
 import json
 import sqlite3
-import sys
 
 import pandas as pd
 import pytest
-from support.services import WINDOWS, Process, accepts, free_port, until, vowelstream
+from support.services import MAIN, WINDOWS, accepts, free_port, python, until, vowelstream
 
 from vowelstream.simulation.cli.main import main
 from vowelstream.simulation.experiment import raise_infant
@@ -29,6 +28,8 @@ tokens = [6000, 600]
 seed = [5, 6]
 """
 INFANTS = 56
+# On Windows, Dask reads the clock until five readings agree. Wine's is too fine for that ever to happen.
+COARSE_CLOCK = "import time; time.time = lambda fine=time.time: round(fine(), 2)\n" * WINDOWS
 
 
 @pytest.fixture(scope="module")
@@ -134,7 +135,8 @@ def test_dask_gives_the_same_bytes_though_a_worker_is_killed(plan, undisturbed, 
 
     def dask(log, *arguments):
         local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        return Process([sys.executable, "-m", "dask", *arguments, *local], tmp_path / log, cwd=tmp_path)
+        code = f"{COARSE_CLOCK}from dask.__main__ import main; main()"
+        return python(tmp_path / log, code, *arguments, *local, cwd=tmp_path)
 
     def worker(log):
         return dask(log, "worker", address, "--no-nanny", "--nthreads", 1, "--local-directory", tmp_path)
@@ -144,7 +146,8 @@ def test_dask_gives_the_same_bytes_though_a_worker_is_killed(plan, undisturbed, 
         with worker("first.log") as first, worker("second.log") as second:
             first.says("Registered to")
             second.says("Registered to")
-            with vowelstream(tmp_path / "log", "sweep", plan, "--out", out, "--scheduler", address) as client:
+            command = ["sweep", plan, "--out", out, "--scheduler", address]
+            with python(tmp_path / "log", COARSE_CLOCK + MAIN, *command) as client:
                 until(lambda: saved(out) >= 10 or client.popen.poll() is not None)
                 first.kill()
                 assert saved(out) < INFANTS, client.output
@@ -152,10 +155,9 @@ def test_dask_gives_the_same_bytes_though_a_worker_is_killed(plan, undisturbed, 
     assert files(out) == files(undisturbed)
 
 
-def test_an_absent_scheduler_gets_a_message(plan, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
-    assert (
-        main(["sweep", str(plan), "--out", str(tmp_path), "--scheduler", f"tcp://127.0.0.1:{free_port()}"])
-        == 2
-    )
-    assert "No Dask scheduler answers" in capsys.readouterr().err
+def test_an_absent_scheduler_gets_a_message(plan, tmp_path):
+    impatient = f"from {workers.__package__} import workers; workers.CONNECT_SECONDS = 0.2\n"
+    command = ["sweep", plan, "--out", tmp_path / "out", "--scheduler", f"tcp://127.0.0.1:{free_port()}"]
+    with python(tmp_path / "log", COARSE_CLOCK + impatient + MAIN, *command) as client:
+        assert client.wait() == 2
+    assert "No Dask scheduler answers" in client.output and "Traceback" not in client.output

@@ -19,6 +19,7 @@ from vowelstream.learner.engine.rules.shifts import choose_shift, rule_cost, upd
 from vowelstream.learner.engine.rules.statistics import forget_positions
 from vowelstream.learner.engine.state import (
     BACKGROUND,
+    MOST_REGRESSORS,
     NO_SHIFT,
     NONE,
     PROPOSALS_EACH,
@@ -108,6 +109,7 @@ def _open(s: State, r: int, j: int) -> None:
     regressor.context, regressor.numeric, regressor.information = j, s.contexts.each[j].kind == NUMBER, 0.0
     regressor.variance = s.input.scales[dimensions(s) + j].variance + TINY if regressor.numeric else 1.0
     s.regressors.size.n = max(s.regressors.size.n, r + 1)
+    s.clock.out_of_regressors |= r + 1 == MOST_REGRESSORS  # the lowest free place is taken first
     for k in live(s.inventory):
         forget_positions(
             s.contexts, k, j, True

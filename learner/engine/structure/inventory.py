@@ -17,6 +17,7 @@ from vowelstream.learner.engine.state import (
     BORN,
     DIVIDED,
     MERGED,
+    MOST_CATEGORIES,
     NONE,
     PROPOSALS_EACH,
     REGROUPED,
@@ -36,6 +37,7 @@ def add_category(s: State) -> int:
     inventory.next_id.n += 1
     inventory.order[inventory.size.n] = k
     inventory.size.n += 1
+    s.clock.out_of_categories |= inventory.size.n > MOST_CATEGORIES  # the size counts the background
     fade_levels(s.contexts, k, 0.0)
     unsettle(s, k)
     return k
