@@ -55,7 +55,10 @@ class Setup:
 
     @classmethod
     def from_command(cls, command: str) -> "Setup | None":
-        """None if it reads standard input, which cannot be read again."""
+        """From a line that `shlex.join` wrote.
+
+        None if it reads standard input, which cannot be read again.
+        """
         args = build_parser().parse_args(shlex.split(command)[1:])
         if args.source == "-":
             return None

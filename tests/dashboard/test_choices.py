@@ -16,6 +16,7 @@ from vowelstream.dashboard.registry import Registry
 from vowelstream.dashboard.setups import Setup
 from vowelstream.dashboard.views.option_boxes import explained
 from vowelstream.simulation.cli import shell
+from vowelstream.simulation.cli.cohort_options import run_words
 from vowelstream.simulation.settings import Settings
 from vowelstream.streams.errors import InputError
 from vowelstream.streams.opening import SourceOptions, Upload
@@ -45,7 +46,8 @@ def test_a_form_gives_back_the_setup_that_it_was_made_from():
     setup = Setup("my vowels.csv", options, Settings({"k m": "m:K(n=3)"}, infants=3, tokens=9, seed=7))
     form = Form.of(setup)
     assert Setup(form.source.origin, form.source.source_options(), form.settings(True)) == setup
-    assert Setup.from_command(setup.command.replace("\\", "/")) == setup
+    words = run_words(setup.source, options, setup.settings)
+    assert Setup.from_command(shlex.join([*words, "--out", "x"])) == setup
     assert Setup.from_command("vowelstream run - --out x") is None
 
 

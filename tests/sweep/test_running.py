@@ -113,18 +113,18 @@ def test_a_folder_of_other_results_is_not_overwritten(plan, tmp_path, capsys):
     assert "already holds infants.csv" in capsys.readouterr().err
 
 
-@pytest.mark.skipif(WINDOWS, reason="a file name there cannot hold angle brackets")
 def test_a_keyless_corpus_beside_its_plan_is_swept_until_it_changes(tmp_path, capsys):
-    tokens = open_source("inuktitut").sample(0).tokens(0, 200).features
-    tokens.to_csv(tmp_path / "=<b>.csv", index=False)
-    (tmp_path / "plan.toml").write_text('source = "=<b>.csv"\ninfants = 1\ntokens = 300\n[grid]\nseed = [1]')
+    markup = "&b;" if WINDOWS else "<b>"  # a file name there cannot hold angle brackets
+    name, tokens = f"={markup}.csv", open_source("inuktitut").sample(0).tokens(0, 200).features
+    tokens.to_csv(tmp_path / name, index=False)
+    (tmp_path / "plan.toml").write_text(f'source = "{name}"\ninfants = 1\ntokens = 300\n[grid]\nseed = [1]')
     command = ["sweep", str(tmp_path / "plan.toml"), "--out", str(tmp_path / "out")]
     assert main(command) == 0
     infants = pd.read_csv(tmp_path / "out" / "infants.csv")
-    assert infants["found"].isna().all() and set(infants["source"]) == {"'=<b>.csv"}
+    assert infants["found"].isna().all() and set(infants["source"]) == {f"'{name}"}
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
-    assert "Mean number of categories" in page and "<b>" not in page
-    tokens[1:].to_csv(tmp_path / "=<b>.csv", index=False)
+    assert "Mean number of categories" in page and markup not in page
+    tokens[1:].to_csv(tmp_path / name, index=False)
     assert main(command) == 2
     assert "contents of the source" in capsys.readouterr().err
 
