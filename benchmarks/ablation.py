@@ -21,8 +21,10 @@ from vowelstream.learner import Batch, Lexical, SingleStage
 from vowelstream.learner.engine.config import SWITCHES
 from vowelstream.learner.evaluation import Exam
 from vowelstream.streams.opening import open_source
+from vowelstream.streams.options import SourceOptions
 
 LEXICAL_SWITCHES = ("shift_trends", "word_fills")
+VARIED = ((0, 2), (0.5, 1), (1.5, 1))  # shift sizes and overlaps
 SHIFT = -70.0  # in Hz, of every vowel of one language
 
 
@@ -37,8 +39,8 @@ def trial(source, tokens, infant):
     return batch_of(sample.tokens(0, tokens)), exam, source.info.corpus_size
 
 
-def trials(name, tokens, infants):
-    source = open_source(name)
+def trials(name, tokens, infants, **variations):
+    source = open_source(name, SourceOptions(**variations))
     return [trial(source, tokens, infant) for infant in range(infants)]
 
 
@@ -91,6 +93,8 @@ def mean_score(kind, score, chosen, config):
 def columns(folder):
     """Each column's title, its score, its format and its trials."""
     yield "Inuktitut, 630 tokens", found, ".0%", trials("inuktitut", 630, 100)
+    varied = [trials("inuktitut", 20_000, 20, shift_size=size, overlap=overlap) for size, overlap in VARIED]
+    yield "Inuktitut, varied", found, ".0%", [each for cell in varied for each in cell]
     yield "Turkish, 20,000", found, ".0%", trials("turkish", 20_000, 54)
     yield "random languages", found, ".0%", [invented_trial(n) for n in range(60)]
     yield "awkward input", found, ".0%", [awkward_trial(case, n) for case in awkward.CASES for n in range(6)]

@@ -53,6 +53,7 @@ class Config:
     fills: bool = True
     size_prior: bool = True
     trough_test: bool = True
+    spread_discount: bool = True
     resting: bool = True
     shared_shifts: bool = True
     like_shifts: bool = True
@@ -68,6 +69,7 @@ class Config:
     outlier_distance: float = 8.0  # beyond which a value does not move a feature's scale
     grid_spread: float = 0.5  # a category's least sd, in steps of a feature's grid
     skew_tolerance: float = 0.25  # a smaller skew is left alone
+    skew_doubt: float = 1.0  # standard errors by which a warp may exceed what some category asks for
     clumping: float = 0.25  # the correlation of neighbouring tokens that starts rehearsal
     rehearsals: float = 7.0  # for each token heard
     infancy: float = 1000.0  # tokens that are rehearsed in any case

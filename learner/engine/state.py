@@ -91,7 +91,6 @@ class Scale(Record):
     last: float
     jump: float  # half the mean squared difference between one token and the next
     warp: float  # the power of the transform that takes out a feature's skew
-    skew_sum: float
     least_variance: float
 
 
@@ -158,6 +157,7 @@ class Inventory(NamedTuple):
     pooled: Floats  # (d, d) the categories' average covariance
     lagging: Floats  # (categories, x and z, x and z) each one's moments some time ago, for momentum
     skew: Floats  # (categories, d) sums of residuals, weighted toward the far ones
+    third_moments: Floats  # (categories, d) sums since the warps were last estimated
 
 
 class Tails(Record):
@@ -341,6 +341,7 @@ def allocate(size: Size) -> State:
             record(Count),
             zeros(d, d),
             zeros(k, xz, xz),
+            zeros(k, d),
             zeros(k, d),
         ),
         record(Tails),

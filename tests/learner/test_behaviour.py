@@ -17,12 +17,13 @@ from support.vowels import (
 
 from vowelstream.learner import OME, Mixture, Pooled, SingleStage, Supervised, TwoStage, describe_rules
 from vowelstream.streams.opening import open_source
+from vowelstream.streams.options import SourceOptions
 
 seeds = pytest.mark.parametrize("seed", range(3))
 
 
-def built_in(name, n, infant):
-    tokens = open_source(name).sample(0, infant).tokens(0, n)
+def built_in(name, n, infant, **variations):
+    tokens = open_source(name, SourceOptions(**variations)).sample(0, infant).tokens(0, n)
     return Heard(tokens.features, tokens.context, tokens.keys["phoneme"].to_numpy())
 
 
@@ -44,6 +45,24 @@ def test_inuktitut_stays_whole_for_a_million_tokens():
     learner = raised(SingleStage(), built_in("inuktitut", 1_000_000, 0))
     assert learner.n_categories == 3
     assert len(learner.to_bytes()) < 50_000
+
+
+@pytest.mark.parametrize(
+    ("shift_size", "overlap", "least_f"),
+    [
+        pytest.param(0.5, 1, 0.9, id="allophones of unequal spread are not a contrast"),
+        pytest.param(1.5, 1, 0.9, id="an allophone that lands on another vowel goes back to its own"),
+        pytest.param(1.5, 0.5, 0.98, id="however far it is"),
+        pytest.param(0, 2, 0.65, id="two vowels that overlap are not one skewed vowel"),
+    ],
+)
+def test_inuktitut_with_other_shifts_and_overlaps(shift_size, overlap, least_f):
+    found = 0
+    for n in range(20):
+        heard = built_in("inuktitut", 20_000, n, shift_size=shift_size, overlap=overlap)
+        learner = raised(SingleStage(n), heard)
+        found += learner.n_categories == 3 and pairwise_f(learner, heard[-2000:]) > least_f
+    assert found >= 17
 
 
 def test_turkish_is_split_for_most_speakers():

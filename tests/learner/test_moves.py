@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 from support.vowels import SPREAD, THREE, lowering, pairwise_f, raised, speak
 
 from vowelstream.learner import SingleStage, Supervised
@@ -10,6 +11,7 @@ from vowelstream.learner.engine.em.component import restate
 from vowelstream.learner.engine.em.m_step import update_category
 from vowelstream.learner.engine.state import COMPONENTS_EACH, FIRST_CANDIDATE, PROPOSALS_EACH, SPLIT
 from vowelstream.learner.engine.structure.candidates import add_contrast, add_halves
+from vowelstream.learner.engine.structure.costs import gain_from_spread
 
 MOVES = ["splits", "skew_splits", "insertions", "births", "merges", "removals", "deaths", "fills"]
 MOVES += ["uniting", "uncrossing", "dissolving", "reassigning"]
@@ -117,3 +119,23 @@ def test_a_splits_candidates_start_with_their_parents_moments(start):
         s.components.sums[parent],
     )
     np.testing.assert_allclose(together / together[2, 2], whole / whole[2, 2], atol=1e-3)
+
+
+def test_a_splits_gain_from_spread_is_that_of_a_covariance_for_each_context(rng):
+    s = raised(SingleStage(), lowering(3000))._state
+    proposal, components = (
+        s.search.proposals[int(live(s.inventory)[0]) * PROPOSALS_EACH + SPLIT],
+        s.components,
+    )
+    proposal.kind, proposal.regressor, tokens = SPLIT, 0, {True: [], False: []}
+    for c, weight, share in ((proposal.first, 0.3, 0.8), (proposal.first + 1, 0.7, 0.25)):
+        shape, components.coefficients[c, :2] = rng.normal(size=(2, 2)), rng.normal(size=(2, 2))
+        components.each[c].weight, components.each[c].regressor_mean = weight, share
+        components.covariances[c] = shape @ shape.T
+        for on, part in ((True, share), (False, 1 - share)):
+            mean = components.coefficients[c, 0] + on * components.coefficients[c, 1]
+            tokens[on] += [rng.multivariate_normal(mean, shape @ shape.T, int(200_000 * weight * part))]
+    variants = [np.vstack(each) - np.vstack(each).mean(axis=0) for each in tokens.values()]
+    apart = sum(stats.multivariate_normal(cov=np.cov(each.T)).logpdf(each).sum() for each in variants)
+    common = stats.multivariate_normal(cov=np.cov(np.vstack(variants).T)).logpdf(np.vstack(variants)).sum()
+    assert gain_from_spread(s, proposal) == pytest.approx((apart - common) / 200_000, rel=0.05)

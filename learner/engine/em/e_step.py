@@ -82,7 +82,7 @@ def learn_share(s: State, k: int, d: int) -> None:
         s.inventory.skew[k, i] += weight * distance * residual
         if s.clock.surveying:
             squared = residual * residual / s.components.covariances[c, i, i]
-            s.input.scales[i].skew_sum += share * residual * (squared - 3.0) * (squared < MOST_SKEWED**2)
+            s.inventory.third_moments[k, i] += share * residual * (squared - 3.0) * (squared < MOST_SKEWED**2)
         for j in range(len(token.levels) if shifting else 0):
             level = token.levels[j]
             if level > NONE:  # its position is the token less the shifts of every other context

@@ -3,8 +3,9 @@
 import math
 
 from vowelstream.learner.compiler import kernel
-from vowelstream.learner.engine.access import component_of, dimensions, live, memory, tokens_in
+from vowelstream.learner.engine.access import component_of, dimensions, live, memory, own, tokens_in
 from vowelstream.learner.engine.em.component import factorise
+from vowelstream.learner.engine.em.linalg import scale
 from vowelstream.learner.engine.input.warping import unwarped, warped
 from vowelstream.learner.engine.state import POSITION, TINY, TOKENS, State
 
@@ -24,7 +25,7 @@ def update_warps(s: State, steps: int) -> bool:
         return False
     for i in range(dimensions(s)):
         feature, variance = s.input.scales[i], s.inventory.pooled[i, i]
-        sd, score = math.sqrt(feature.variance) + TINY, feature.skew_sum / tokens
+        sd, score = math.sqrt(feature.variance) + TINY, _shared_score(s, i, tokens)
         warp = feature.warp + score / (3.0 * max(variance, feature.variance) + TINY)
         warp = min(max(warp, -MOST_WARP / sd), MOST_WARP / sd)
         noise = math.sqrt(SKEW_VARIANCE * variance / min(tokens, s.clock.distinct))
@@ -34,9 +35,30 @@ def update_warps(s: State, steps: int) -> bool:
         if warp != feature.warp and s.config.skew_correction:
             _rewarp(s, i, warp)
             moved = True
-        feature.skew_sum = 0.0
+    scale(s.inventory.third_moments, 0.0)
     s.tails.skew_mass = 0.0
     return moved
+
+
+@kernel
+def _shared_score(s: State, i: int, tokens: float) -> float:
+    """The score of a feature's warp, for no more skew than every category has.
+
+    A skewed scale skews them all. One category that is skewed alone is more likely two vowels.
+    """
+    warp, variance, score = s.input.scales[i].warp, s.inventory.pooled[i, i] + TINY, 0.0
+    for k in live(s.inventory):
+        score += s.inventory.third_moments[k, i] / tokens
+    wanted = warp + score / (3.0 * variance)
+    sign, size = math.copysign(1.0, wanted), abs(wanted)
+    for k in live(s.inventory):
+        share, own_variance = own(s, k).weight + TINY, s.components.covariances[component_of(k), i, i]
+        own_score = s.inventory.third_moments[k, i] / (share * tokens)
+        noise = math.sqrt(SKEW_VARIANCE * own_variance / (share * min(tokens, s.clock.distinct)))
+        size = min(
+            size, sign * warp + (sign * own_score + s.config.skew_doubt * noise) / (3.0 * own_variance)
+        )
+    return 3.0 * variance * (sign * max(size, 0.0) - warp)
 
 
 @kernel

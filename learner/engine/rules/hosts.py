@@ -134,11 +134,18 @@ def reassign_variant(s: State) -> bool:
 
 @kernel
 def _host(s: State, k: int, r: int, on: bool) -> tuple[int, float]:
-    """The host for a variant of a category that is to go, and how badly it fits, which for a filler is 0."""
+    """The host for a variant of a category that is to go, and how badly it fits: 0 for a near filler.
+
+    A variant that has no twin may take a filler at any distance, as allophones are united at any.
+    """
+    config = s.config
     twin, to_twin, filler, to_filler = _hosts(s, k, r, on)
+    if to_filler < config.far_shift and to_twin >= config.give_up:
+        return filler, 0.0
+    if filler != NONE and to_twin >= config.near_sound:
+        return filler, config.give_up
     firmness = min(1.0, 0.5 + variant_share(s, k, r, on))  # a slight variant is often just others' tails
-    fills = to_filler < s.config.far_shift and to_twin >= s.config.give_up
-    return (filler, 0.0) if fills else (twin, firmness * to_twin)
+    return twin, firmness * to_twin
 
 
 @kernel

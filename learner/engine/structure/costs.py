@@ -2,9 +2,11 @@
 
 import math
 
-from vowelstream.learner.compiler import kernel
+from vowelstream.learner.arrays import Floats
+from vowelstream.learner.compiler import kernel, zeros
 from vowelstream.learner.engine.access import component_of, dimensions, live, own
-from vowelstream.learner.engine.state import BIRTH, FILL, NO_SHIFT, TINY, Proposal, State
+from vowelstream.learner.engine.em.linalg import blend, copy, narrow, whiten
+from vowelstream.learner.engine.state import BIRTH, FILL, NO_SHIFT, NONE, TINY, Proposal, State
 from vowelstream.learner.engine.structure.evidence import parents_weight
 
 MOST_RELIEF = 0.7  # of a category's cost, for making the categories more alike in size
@@ -68,6 +70,40 @@ def _added_size_cost(s: State, proposal: Proposal) -> float:
 
 
 @kernel
+def _variant_covariance(s: State, proposal: Proposal, on: bool, out: Floats) -> float:
+    """Fill in the covariance of both halves of a split with its regressor on or off, and give the weight."""
+    a, b, row = proposal.first, proposal.first + 1, 1 + proposal.regressor
+    each, coefficients, gap = s.components.each, s.components.coefficients, zeros(len(out))
+    one = each[a].weight * (each[a].regressor_mean if on else 1.0 - each[a].regressor_mean) + TINY
+    other = each[b].weight * (each[b].regressor_mean if on else 1.0 - each[b].regressor_mean) + TINY
+    for i in range(len(gap)):
+        gap[i] = coefficients[a, 0, i] - coefficients[b, 0, i]
+        gap[i] += on * (coefficients[a, row, i] - coefficients[b, row, i])
+    share = one / (one + other)
+    copy(out, s.components.covariances[a])
+    blend(out, share, s.components.covariances[b], 1.0 - share)
+    narrow(out, gap, -share * (1.0 - share))
+    return one + other
+
+
+@kernel
+def gain_from_spread(s: State, proposal: Proposal) -> float:
+    """What a split gains on a token merely by letting its parent be broader in one context than in another.
+
+    Allophones of unequal spread would explain as much, so it is no evidence of a contrast.
+    """
+    r, d = proposal.regressor, dimensions(s)
+    if r == NONE or proposal.kind == FILL or s.regressors.each[r].numeric:
+        return 0.0
+    variant, common, whitening, gain = zeros(d, d), zeros(d, d), zeros(d, d), 0.0
+    for on in (True, False):
+        weight = _variant_covariance(s, proposal, on, variant)
+        blend(common, 1.0, variant, weight)
+        gain += weight * whiten(variant, whitening)
+    return gain - whiten(common, whitening)
+
+
+@kernel
 def weigh_proposal(s: State, proposal: Proposal, steps: int) -> None:
     """Add the last `steps` steps to a proposal's evidence.
 
@@ -84,6 +120,8 @@ def weigh_proposal(s: State, proposal: Proposal, steps: int) -> None:
     penalty = added * (config.penalty + config.tail_penalty * tail) * weight * steps
     penalty += config.overlap_penalty * tail * proposal.overlap
     cost = categories * category_cost(s) * steps + penalty / s.task.sensitivity
+    if config.spread_discount:
+        cost += gain_from_spread(s, proposal) * proposal.covered
     proposal.evidence = max(0.0, proposal.evidence + math.log(proposal.ratio + TINY) - cost)
     if proposal.kind == BIRTH:
         proposal.patience -= config.gap * steps

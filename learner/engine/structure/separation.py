@@ -3,9 +3,9 @@
 import math
 
 from vowelstream.learner.compiler import kernel, zeros
-from vowelstream.learner.engine.access import dimensions, tokens_in
+from vowelstream.learner.engine.access import component_of, dimensions, live, own, tokens_in
 from vowelstream.learner.engine.em.linalg import invert_factor, squared_gap
-from vowelstream.learner.engine.state import NONE, TINY, State
+from vowelstream.learner.engine.state import COMPONENTS_EACH, NONE, TINY, State
 
 
 @kernel
@@ -41,14 +41,16 @@ def _separation_without(s: State, a: int, b: int, unheard: int) -> float:
 
 @kernel
 def _is_idle(s: State, a: int, b: int, i: int) -> bool:
-    """Whether two components span most of a feature's range, so that it tells no others apart."""
-    d, sums = dimensions(s), s.components.sums
+    """Whether a feature tells no other vowels apart: the pair spans most of its range, as the rest do."""
+    d, sums, least = dimensions(s), s.components.sums, s.config.idle * s.input.scales[i].variance
+    excess = 0.0
+    for k in live(s.inventory):
+        if k != a // COMPONENTS_EACH and k != b // COMPONENTS_EACH:
+            excess += own(s, k).weight * (s.components.covariances[component_of(k), i, i] - least)
     share = s.components.each[a].weight / (s.components.each[a].weight + s.components.each[b].weight + TINY)
     one, other = share / (tokens_in(s, a) + TINY), (1.0 - share) / (tokens_in(s, b) + TINY)
     mean = one * sums[a, d, i] + other * sums[b, d, i]
-    return (
-        one * sums[a, i, i] + other * sums[b, i, i] - mean * mean > s.config.idle * s.input.scales[i].variance
-    )
+    return excess >= 0.0 and one * sums[a, i, i] + other * sums[b, i, i] - mean * mean > least
 
 
 @kernel
