@@ -69,7 +69,8 @@ def test_the_tutorial_leads_from_a_table_to_a_figure(empty_folder, capsys):
     assert printed.startswith(shown)
     assert (empty_folder / "vowels.png").read_bytes().startswith(b"\x89PNG")
     assert (empty_folder / "scores.pdf").read_bytes().startswith(b"%PDF")
-    assert set(pd.read_csv("runs/first/rules.csv")["name"]) == {"i", "a", "u"}
+    rules = pd.read_csv("runs/first/rules.csv").query("learner == 'single-stage'")
+    assert rules.groupby("infant")["name"].agg(set).tolist() == [{"i", "a", "u"}] * 5
     assert pd.read_csv("runs/control/rules.csv").empty
 
 
