@@ -7,6 +7,7 @@ changes in any other way, the box gets a new key, so what the old widget reports
 
 import functools
 import secrets
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -20,6 +21,7 @@ T = TypeVar("T")
 Store = Callable[[Any], object]
 
 LONGEST_SECONDS = 20.0  # between redraws
+SLOWEST = 4  # a still fragment is drawn this many times less often, which spares a laptop half a core
 
 _redraw = st.components.v2.component(
     "redraw", js=files(__package__).joinpath("redraw.js").read_text(encoding="utf-8"), isolate_styles=False
@@ -46,21 +48,32 @@ def collect() -> None:
         session.update_address()
 
 
-def fragment(draw: Callable[..., None], every: float | None) -> Callable[..., None]:
+def fragment(draw: Callable[..., object], every: float | None) -> Callable[..., None]:
     """A part of the page that is drawn again when a box in it changes, and at most `every` so many seconds.
 
     The browser asks when it is ready. The timer is for a hidden tab, or a request that was lost.
+    `draw` may return how far its subject has got. While that stays the same, it is drawn ever less often.
     """
 
     @functools.wraps(draw)
     def collecting(*arguments: Any) -> None:
         collect()
-        draw(*arguments)
+        progress = draw(*arguments)
         if every:
-            data = {"frame": secrets.token_hex(4), "seconds": every}
+            seconds = min(max(every, _seconds_still(draw.__name__, progress) / SLOWEST), SLOWEST * every)
+            data = {"frame": secrets.token_hex(4), "seconds": seconds}
             _redraw(key=f"redraw{draw.__name__}", data=data, on_drawn_change=lambda: None)
 
     return st.fragment(collecting, run_every=every and LONGEST_SECONDS)
+
+
+def _seconds_still(name: str, progress: object) -> float:
+    """For how long a fragment has reported this same progress."""
+    before, since = st.session_state.get(f"progress {name}", (None, 0.0))
+    if progress is None or progress != before:
+        since = time.monotonic()
+        st.session_state[f"progress {name}"] = progress, since
+    return float(time.monotonic() - since)
 
 
 def key(name: str, value: object, store: Store) -> str:

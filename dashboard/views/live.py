@@ -83,12 +83,17 @@ def _layout(run: RunState) -> Hashable:
     return manifest and (manifest.input_hash, manifest.settings), bool(_contexts(run)), _is_final(run)
 
 
-def _first_screen(monitor: Monitor, view: View, layout: Hashable) -> None:
-    orders.carry_out(monitor.target)
+def _first_screen(monitor: Monitor, view: View, layout: Hashable) -> Hashable:
+    press = orders.carry_out(monitor.target)
     run = monitor.read(view.infant)
     if _layout(run) != layout or header.is_replaced(monitor):
         st.rerun()
     header.show(monitor, run)
+    _counts_and_vowels(monitor, run, view)
+    return press, run.status.state, run.tokens
+
+
+def _counts_and_vowels(monitor: Monitor, run: RunState, view: View) -> None:
     history = run.history
     if history is None:
         trouble = run.status.state in ("lost", "failed")
@@ -149,10 +154,10 @@ def _inventory_in_brief(knowledge: Knowledge, learner: str, infant: int) -> str:
     return counted(len(held[-1].categories), "category") + phones
 
 
-def _below(monitor: Monitor, log: bool) -> None:
+def _below(monitor: Monitor, log: bool) -> Hashable:
     run = monitor.read()
     if run.history is None or run.status.manifest is None:
-        return
+        return None
     history, source = run.history, run.history.manifest.source
     names = [name for name in ("scores", "shifts", "discrimination") if name in available(source)]
     st.divider()
@@ -174,6 +179,7 @@ def _below(monitor: Monitor, log: bool) -> None:
         f"{counted(count, 'message')} skipped: {reason}." for reason, count in manifest.skipped.items()
     ]
     display.text(" ".join([source.note, *caveats(manifest), *skipped]), "caption")
+    return run.status.state, run.tokens
 
 
 def _sources(history: History, log: bool) -> None:

@@ -46,8 +46,8 @@ def show(monitor: Monitor, run: RunState) -> None:
     )
 
 
-def carry_out(target: Target) -> None:
-    """Those of the browser's presses that have not been carried out yet, in order."""
+def carry_out(target: Target) -> str | None:
+    """Those of the browser's presses that have not been carried out yet, in order. Returns the last press."""
     presses = (st.session_state.get(_key()) or {}).get("presses") or []
     done: deque[str] = st.session_state.setdefault("presses done", deque(maxlen=PRESSES_KEPT))
     chosen = session.choices()
@@ -55,6 +55,7 @@ def carry_out(target: Target) -> None:
         if number not in done:
             done.append(number)  # nothing between here and the order lets Streamlit interrupt
             chosen.trouble = _give(target, order)
+    return done[-1] if done else None
 
 
 def _give(target: Target, order: str, pace: Pace = None) -> str:
