@@ -3,13 +3,20 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 RUN := $(UV) run --locked
 
-.PHONY: demo test lint compile .venv
+.PHONY: demo test test-lowest lint compile .venv
 
 demo: | $(UV)
 	$(RUN) --no-dev vowelstream demo $(ARGS)
 
 test: | $(UV)
 	$(RUN) --all-extras pytest $(ARGS)
+
+# The tests, on the oldest version of each library that pyproject.toml allows.
+test-lowest: | $(UV)
+	$(UV) venv --clear .tools/lowest
+	$(UV) pip install --python .tools/lowest --resolution lowest-direct --all-extras -r pyproject.toml
+	$(UV) pip install --python .tools/lowest --group dev ".[audio,dask]"
+	.tools/lowest/bin/pytest $(ARGS)
 
 lint: | $(UV)
 	$(RUN) --all-extras ruff check .
