@@ -1,6 +1,5 @@
 """The process in which visitors' cohorts learn, so that drawing and learning never wait for each other."""
 
-import atexit
 import contextlib
 import importlib
 import multiprocessing
@@ -10,6 +9,7 @@ import shutil
 import tempfile
 import threading
 from multiprocessing.managers import BaseManager
+from multiprocessing.util import Finalize
 from pathlib import Path
 from typing import Any
 
@@ -123,7 +123,8 @@ _Manager.register("Cohorts", _Cohorts)
 def _start_up() -> None:
     """Keep every run in one scratch folder, which goes when the dashboard does, however it ends."""
     scratch = tempfile.tempdir = tempfile.mkdtemp(prefix="vowelstream-")
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    # This comes after multiprocessing has removed its own socket from there, which `atexit` does not ensure.
+    Finalize(None, shutil.rmtree, (scratch, True), exitpriority=-1000)
 
     def leave_with_parent() -> None:
         parent = multiprocessing.parent_process()
