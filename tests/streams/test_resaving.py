@@ -8,7 +8,7 @@ import unicodedata
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.tables import read, rows_of, vowel_table
 
@@ -153,6 +153,7 @@ NAMES = st.sampled_from(
 @given(
     st.lists(NAMES, max_size=5), st.lists(st.lists(CELLS, max_size=7), max_size=6), st.sampled_from(",;\t")
 )
+@example(["note", "comment"], [[], []], ",")  # every row stops short of the last two columns
 def test_any_table_is_read_or_refused_with_a_message(names, rows, delimiter):
     lines = [
         ["F1", "F2", *names],
