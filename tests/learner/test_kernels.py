@@ -153,6 +153,14 @@ def test_it_runs_as_plain_python_with_the_same_results(capsys):
     assert json.loads(done.stdout) == pytest.approx(json.loads(capsys.readouterr().out), rel=1e-6)
 
 
+def test_it_compiles_in_memory_where_no_cache_can_be_written(tmp_path):
+    (blocked := tmp_path / "__pycache__").touch()  # no folder can be made in a file, even by root
+    script = tmp_path / "script.py"
+    script.write_text("from vowelstream.learner.compiler import entry\nprint(entry(lambda x: 2 * x)(21))")
+    homeless = os.environ | dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], str(blocked / "cache"))
+    assert subprocess.check_output([sys.executable, script], env=homeless).split() == [b"42"]
+
+
 def test_no_setting_in_its_range_breaks_the_arithmetic():
     heard = every_context(1500)
     batch = Batch.of(heard.features, heard.context, heard.phoneme + 3 * (heard.features.index % 30))
