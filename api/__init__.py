@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from vowelstream.simulation.experiment import saved_learners as saved_learners
     from vowelstream.simulation.experiment import simulate as simulate
     from vowelstream.simulation.plotting import plot as plot
+    from vowelstream.simulation.results.history import History as History
     from vowelstream.simulation.results.viewer import read_history as read_history
     from vowelstream.simulation.settings import Settings as Settings
     from vowelstream.streams.errors import InputError as InputError
@@ -32,6 +33,7 @@ __getattr__, __dir__, __all__ = on_first_use(
         "Event Word check_learner describe_rules from_bytes",
         "simulation.experiment": "simulate compare continuum saved_learners",
         "simulation.plotting": "plot",
+        "simulation.results.history": "History",
         "simulation.results.viewer": "read_history",
         "simulation.settings": "Settings",
         "streams.errors": "InputError",

@@ -13,8 +13,10 @@ def follow(controller: "Controller") -> None:
     """Play a run to its end behind a progress bar. If interrupted, save it and say how to carry on."""
     store = controller.store
     if store.manifest and store.manifest.finished:
+        controller.start().wait()  # which may yet refuse the input
         terminal.say(f"The run in {store.folder} is already finished. Only missing files are written.")
-    elif store.rewound_from:
+        return
+    if store.rewound_from:
         terminal.say(f"A learner in {store.folder} cannot be saved, so all hear their tokens again.")
     elif controller.tokens:
         terminal.say(f"Resuming the run in {store.folder} after {controller.tokens:,} tokens.")

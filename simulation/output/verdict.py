@@ -58,7 +58,7 @@ def _differences(history: History) -> Iterator[str]:
         measures = {row["measure"]: row for row in rows.to_dict("records")}
         never = infants["converged_at"][infants["learner"].isin([learner, other])].isna().any()
         for measure, (words, form) in DIFFERENCES.items():
-            if row := measures.get(measure):
+            if (row := measures.get(measure)) and (history.is_timed or measure != "converged_at"):
                 note = f", over the {row['infants']} in which either did, counting never as the whole run"
                 shown = cells.with_interval(form, row["difference"], row["low"], row["high"])
                 yield f"  {words} {shown}" + note * bool(measure == "converged_at" and never)

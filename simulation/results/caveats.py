@@ -28,8 +28,12 @@ def caveats(manifest: Manifest) -> Iterator[str]:
     else:
         yield "Intervals on scores are 95%, over infants. More infants add seeds, not speakers."
     if any(traits.rules for traits in manifest.traits.values()):
-        over = "tokens and speakers" if source.speakers > 1 else "tokens alone"
-        yield f"A rule's ± is one standard error, over {over}."
+        yield (
+            "A rule's ± covers tokens and speakers, and is wide if speakers are few. "
+            "The 95% interval is 1.96 times it."
+            if source.speakers > 1
+            else "A rule's ± is one standard error, over tokens alone."
+        )
 
 
 def _replays(source: SourceInfo, tokens: int) -> Iterator[str]:

@@ -16,7 +16,8 @@ def summary_table(history: History) -> pd.DataFrame:
     """One row for each learner. A column that none of them fills is left out."""
     phonemes = len(history.manifest.source.phonemes)
     rows = [
-        {"Learner": marked(history, row["learner"])} | (_keyed(row) if phonemes else _keyless(row))
+        {"Learner": marked(history, row["learner"])}
+        | (_keyed(row, history.is_timed) if phonemes else _keyless(row))
         for row in summarise(history.infants, phonemes, history.manifest.source.resampled).to_dict("records")
     ]
     table = pd.DataFrame(rows)
@@ -62,10 +63,10 @@ def with_interval(form: str, value: float, low: float, high: float) -> str:
     return form.format(value) + interval
 
 
-def _keyed(row: Row) -> dict[str, str]:
+def _keyed(row: Row, is_timed: bool) -> dict[str, str]:
     return {
         "Found the phonemes": found(row),
-        "Tokens to find (median)": converged_at(row),
+        "Tokens to find (median)": converged_at(row) if is_timed else "",
         "Categories": f"{row['median_categories']:g}",
         "Pairwise F": with_interval(
             "{:.3f}", row["pairwise_f"], row["pairwise_f_low"], row["pairwise_f_high"]

@@ -84,12 +84,15 @@ def cautions(first: History, second: History) -> Iterator[str]:
 def _rows(first: History, second: History, ours: str, theirs: str) -> Iterator[tuple[Any, ...]]:
     sides, paired = (_measures(first, ours), _measures(second, theirs)), are_paired(first, second)
     resampled = [each.manifest.source.resampled for each in (first, second)]
+    timed = (
+        first.is_timed and second.is_timed and all("found" in side and side["found"].any() for side in sides)
+    )
     for measure in MEASURES:
         if not all(measure in side and np.isfinite(side[measure]).all() for side in sides):
             continue
         if measure == "log_likelihood" and first.manifest.source.units != second.manifest.source.units:
             continue
-        if measure == "converged_at" and not all(side["found"].any() for side in sides):
+        if measure == "converged_at" and not timed:
             continue
         a, b = (side[measure] for side in sides)
         if measure in SHARES:

@@ -32,8 +32,9 @@ def finding(history: History) -> str:
         yet = "" if summary[0]["tokens"] == history.manifest.total else " yet"
         opening = f"After {after}, {most} not{yet} the phonemes: {shares} infants have found {truth}."
         return f"{opening} {_scores(history, summary)}".strip()
-    sure = f"After {after}, {shares} infants have them."
-    return f"{_how_soon(summary, truth)} {sure} {_lead(history, summary)}".strip()
+    soon = _how_soon(summary, truth) if history.is_timed else ""
+    sure = f"After {after}, {shares} infants have {'them' if soon else truth}."
+    return f"{soon} {sure} {_lead(history, summary)}".strip()
 
 
 def rivals(history: History) -> list[Row]:

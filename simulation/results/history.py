@@ -188,6 +188,11 @@ class History(Knowledge):
         return final_rows(self.curves)
 
     @property
+    def is_timed(self) -> bool:
+        """Whether there are checkpoints before the last token, without which `converged_at` says nothing."""
+        return self.manifest.settings.checkpoints > 0
+
+    @property
     def ages(self) -> list[int]:
         """The checkpoints at which `probe` can play new stimuli."""
         return self.saved.ages if self.saved else []

@@ -120,7 +120,7 @@ def test_a_finished_run_is_never_overwritten(tmp_path, capsys):
     run(tmp_path)
     before = contents(tmp_path)
     assert (run(tmp_path), run(tmp_path, "--infants", "3"), run(tmp_path, source="turkish")) == (0, 2, 2)
-    assert "already finished" in capsys.readouterr().err and contents(tmp_path) == before
+    assert capsys.readouterr().err.count("already finished") == 1 and contents(tmp_path) == before
     (tmp_path / "run.sqlite").unlink()
     assert run(tmp_path) == 2 and "would overwrite" in capsys.readouterr().err
 

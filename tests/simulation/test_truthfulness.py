@@ -42,6 +42,12 @@ def test_learners_with_the_same_knowledge_score_alike_and_differ_in_how_soon():
     assert {"group", "rule"} <= set(events["kind"]) and {"uvular", "coronal"} <= set(events["context"])
 
 
+def test_a_run_with_no_checkpoints_does_not_say_how_soon():
+    said = verdict(vs.simulate("inuktitut", infants=3, tokens=1000, checkpoints=0))
+    assert "After 1,000 tokens, 3 of 3 single-stage and 0 of 3 two-stage infants have the 3 phonemes." in said
+    assert "to find" not in said and "finds" not in said
+
+
 def test_blurs_are_called_mixed_and_nobody_leads():
     rng = np.random.default_rng(0)
     vowel = rng.integers(7, size=2000)

@@ -24,6 +24,6 @@ def test_every_command_runs(tmp_path, monkeypatch, no_report):
     for line in re.findall(r"^vowelstream (.*)", PAGE.read_text(encoding="utf-8"), re.MULTILINE):
         small = " --infants 2 --tokens 5100 --checkpoints 1" * line.startswith("run")
         assert main(shlex.split(line + small)) == 0, line
-    assert Path("runs/first/i-a/listening.html").read_text(encoding="utf-8").count("<figure>") == 8
+    assert Path("runs/listening/i-a/listening.html").read_text(encoding="utf-8").count("<figure>") == 8
     assert set(pd.read_csv("runs/moved/sources.csv")["tested_on"]) == {"Inuktitut", "Kalaallisut"}
     assert pd.read_csv("runs/register/differences.csv")["paired"].all()
