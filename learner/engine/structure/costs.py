@@ -5,7 +5,7 @@ import math
 from vowelstream.learner.arrays import Floats
 from vowelstream.learner.compiler import kernel, zeros
 from vowelstream.learner.engine.access import component_of, dimensions, live, own
-from vowelstream.learner.engine.em.linalg import blend, copy, narrow, whiten
+from vowelstream.learner.engine.em.linalg import blend, whiten
 from vowelstream.learner.engine.state import BIRTH, FILL, NO_SHIFT, NONE, TINY, Proposal, State
 from vowelstream.learner.engine.structure.evidence import parents_weight
 
@@ -79,10 +79,11 @@ def _variant_covariance(s: State, proposal: Proposal, on: bool, out: Floats) -> 
     for i in range(len(gap)):
         gap[i] = coefficients[a, 0, i] - coefficients[b, 0, i]
         gap[i] += on * (coefficients[a, row, i] - coefficients[b, row, i])
-    share = one / (one + other)
-    copy(out, s.components.covariances[a])
-    blend(out, share, s.components.covariances[b], 1.0 - share)
-    narrow(out, gap, -share * (1.0 - share))
+    share, covariances = one / (one + other), s.components.covariances
+    for i in range(len(gap)):
+        for j in range(len(gap)):
+            within = share * covariances[a, i, j] + (1.0 - share) * covariances[b, i, j]
+            out[i, j] = within + share * (1.0 - share) * gap[i] * gap[j]
     return one + other
 
 
