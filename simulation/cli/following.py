@@ -12,13 +12,10 @@ if TYPE_CHECKING:
 def follow(controller: "Controller") -> None:
     """Play a run to its end behind a progress bar. If interrupted, save it and say how to carry on."""
     store = controller.store
-    if store.manifest and store.manifest.finished:
-        controller.start().wait()  # which may yet refuse the input
-        terminal.say(f"The run in {store.folder} is already finished. Only missing files are written.")
-        return
+    was_finished = bool(store.manifest and store.manifest.finished)
     if store.rewound_from:
         terminal.say(f"A learner in {store.folder} cannot be saved, so all hear their tokens again.")
-    elif controller.tokens:
+    elif controller.tokens and not was_finished:
         terminal.say(f"Resuming the run in {store.folder} after {controller.tokens:,} tokens.")
     try:
         _show_progress(controller.start())
@@ -27,6 +24,8 @@ def follow(controller: "Controller") -> None:
         controller.wait(0)
         terminal.say(f"Stopped after {controller.tokens:,} tokens. The same command carries on from there.")
         raise
+    if was_finished:  # said last, as the input might have been refused
+        terminal.say(f"The run in {store.folder} is already finished. Only missing files are written.")
 
 
 def _show_progress(controller: "Controller") -> None:
